@@ -1,0 +1,32 @@
+/* A growing string. It starts as all zeroes, and `failed` sticks, so a run of appends needs one check. */
+#ifndef KPROF_BASE_BUFFER_H
+#define KPROF_BASE_BUFFER_H
+
+#include "kprof/base/error.h"
+
+#include <stddef.h>
+
+struct buffer {
+    char *data;
+    size_t length, capacity;
+    bool failed;
+};
+
+void buffer_append(struct buffer *buffer, const void *bytes, size_t length);
+void buffer_add(struct buffer *buffer, const char *text);
+void buffer_add_char(struct buffer *buffer, char character);
+PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
+
+/* Adds `separator` unless the buffer is empty. */
+void buffer_separate(struct buffer *buffer, const char *separator);
+
+/* Adds `word` so that a shell reads it back as one word. */
+void buffer_add_shell_word(struct buffer *buffer, const char *word);
+
+/* Never NULL; valid until the next change. */
+const char *buffer_text(const struct buffer *buffer);
+
+void buffer_clear(struct buffer *buffer);
+void buffer_free(struct buffer *buffer);
+
+#endif

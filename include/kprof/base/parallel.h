@@ -1,0 +1,34 @@
+/* Numbered tasks on several threads, with results that do not depend on how many. */
+#ifndef KPROF_BASE_PARALLEL_H
+#define KPROF_BASE_PARALLEL_H
+
+#include "kprof/base/error.h"
+
+#include <stddef.h>
+
+enum { MAX_WORKERS = 16 };
+
+/* Worker 0 is the calling thread. Returning false stops the job. */
+typedef bool job_step(void *context, size_t task, unsigned worker);
+
+struct job {
+    size_t task_count;
+    unsigned workers;
+    job_step *run;    /* at the same time as other tasks */
+    job_step *commit; /* optional: after run, on the same worker, one task at a time and in order */
+    void *context;
+};
+
+/* False when a step returned false. Makes do with fewer threads when it cannot start them. */
+bool job_run(const struct job *job);
+
+/* How long work reports back. `report` runs on the calling thread only, and returns false to cancel. */
+struct progress {
+    bool (*report)(void *context, const char *stage, double fraction);
+    void *context;
+};
+
+bool progress_report(const struct progress *progress, const char *stage, double fraction,
+                     struct error *error);
+
+#endif

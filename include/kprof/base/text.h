@@ -1,0 +1,83 @@
+/* Searching, decoding and cleaning text that came from a file and may hold any bytes. */
+#ifndef KPROF_BASE_TEXT_H
+#define KPROF_BASE_TEXT_H
+
+#include "kprof/base/buffer.h"
+
+#include <stdint.h>
+#include <string.h>
+
+/* Borrowed text with no terminator. All zeroes is the empty slice. */
+struct slice {
+    const char *text;
+    size_t length;
+};
+
+static inline struct slice slice_of(const char *text)
+{
+    return (struct slice){text, strlen(text)};
+}
+
+static inline struct slice slice_between(const char *start, const char *end)
+{
+    return (struct slice){start, (size_t)(end - start)};
+}
+
+static inline bool slice_starts(struct slice slice, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return slice.length >= length && (length == 0 || memcmp(slice.text, prefix, length) == 0);
+}
+
+static inline bool slice_is(struct slice slice, const char *text)
+{
+    return slice.length == strlen(text) && slice_starts(slice, text);
+}
+
+bool slice_ends(struct slice slice, const char *suffix);
+
+/* `words` is a list such as "sgemm hgemm". */
+bool slice_is_any(struct slice slice, const char *words);
+bool text_has_any(const char *text, const char *words); /* in any case */
+
+bool text_starts(const char *text, const char *prefix);
+
+/* Substring search that ignores case unless the pattern has a capital. */
+bool text_matches(const char *text, const char *pattern);
+
+static inline bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+static inline bool is_letter(char character)
+{
+    return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
+}
+
+enum { REPLACEMENT_CHARACTER = 0xFFFD };
+
+/* Steps over one character of a terminated string. Bad UTF-8 reads as the replacement character. */
+uint32_t utf8_next(const char **text);
+void utf8_add(struct buffer *buffer, uint32_t character);
+
+/* True for what a terminal would obey rather than show. */
+bool character_is_control(uint32_t character);
+
+/* Columns on a terminal: 0, 1 or 2. */
+int character_width(uint32_t character);
+int text_width(const char *text);
+
+/* As much of the text as fits in `width` columns. */
+struct slice text_prefix(const char *text, int width);
+
+/* Adds valid UTF-8 with no controls but those in `kept_controls`. */
+void text_add_clean(struct buffer *buffer, const char *text, const char *kept_controls);
+
+/* Adds a JSON string, quotes included. */
+void text_add_json(struct buffer *buffer, const char *text);
+
+/* Takes the next line of at most `width` columns off `text`, breaking at a space where it can. */
+struct slice text_wrap(const char **text, int width);
+
+#endif

@@ -1,0 +1,104 @@
+#include "kprof/base/parallel.h"
+
+#include "kprof/base/memory.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+/* Small, because stacks count against an address-space limit. */
+enum { STACK_SIZE = 1024 * 1024 };
+
+struct crew {
+    const struct job *job;
+    pthread_mutex_t lock;
+    pthread_cond_t turn_changed;
+    size_t next_task, next_commit;
+    bool stopped;
+};
+
+struct worker {
+    struct crew *crew;
+    unsigned number;
+    pthread_t thread;
+};
+
+static bool take_task(struct crew *crew, size_t *task)
+{
+    pthread_mutex_lock(&crew->lock);
+    *task = crew->next_task++;
+    bool taken = !crew->stopped && *task < crew->job->task_count;
+    pthread_mutex_unlock(&crew->lock);
+    return taken;
+}
+
+static bool await_turn(struct crew *crew, size_t task)
+{
+    pthread_mutex_lock(&crew->lock);
+    while (!crew->stopped && crew->next_commit != task)
+        pthread_cond_wait(&crew->turn_changed, &crew->lock);
+    bool going = !crew->stopped;
+    pthread_mutex_unlock(&crew->lock);
+    return going;
+}
+
+static void end_task(struct crew *crew, bool ok)
+{
+    pthread_mutex_lock(&crew->lock);
+    crew->next_commit++;
+    crew->stopped |= !ok;
+    pthread_cond_broadcast(&crew->turn_changed);
+    pthread_mutex_unlock(&crew->lock);
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    const struct job *job = worker->crew->job;
+    for (size_t task = 0; take_task(worker->crew, &task);) {
+        bool ok = job->run(job->context, task, worker->number);
+        if (ok && job->commit)
+            ok = await_turn(worker->crew, task) && job->commit(job->context, task, worker->number);
+        end_task(worker->crew, ok);
+    }
+    return NULL;
+}
+
+/* Returns the number of workers, the caller included. Signals stay with the caller. */
+static unsigned start_workers(struct worker *workers, size_t wanted)
+{
+    pthread_attr_t attributes;
+    sigset_t all, before;
+    unsigned count = 1;
+    if (pthread_attr_init(&attributes) != 0)
+        return count;
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    for (; count < wanted; count++) {
+        workers[count] = (struct worker){.crew = workers[0].crew, .number = count};
+        if (pthread_create(&workers[count].thread, &attributes, work, &workers[count]) != 0)
+            break;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return count;
+}
+
+bool job_run(const struct job *job)
+{
+    struct crew crew = {
+        .job = job, .lock = PTHREAD_MUTEX_INITIALIZER, .turn_changed = PTHREAD_COND_INITIALIZER};
+    struct worker workers[MAX_WORKERS] = {{.crew = &crew}};
+    unsigned count = start_workers(workers, MIN(MIN(job->workers, (unsigned)MAX_WORKERS), job->task_count));
+    work(&workers[0]);
+    for (unsigned i = 1; i < count; i++)
+        pthread_join(workers[i].thread, NULL);
+    return !crew.stopped;
+}
+
+bool progress_report(const struct progress *progress, const char *stage, double fraction, struct error *error)
+{
+    if (progress->report && !progress->report(progress->context, stage, fraction))
+        return fail_cancelled(error);
+    return true;
+}

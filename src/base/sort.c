@@ -1,0 +1,146 @@
+#include "kprof/base/sort.h"
+
+#include "kprof/base/memory.h"
+
+#include <string.h>
+
+enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS, MAX_PENDING_RUNS = 64 };
+
+struct sorter {
+    char *items, *spare;
+    size_t size, spare_capacity;
+    sort_before *before;
+    const void *context;
+};
+
+struct boundary {
+    const struct sorter *sorter;
+    const char *item;
+};
+
+static char *item_at(const struct sorter *sorter, size_t index)
+{
+    return sorter->items + index * sorter->size;
+}
+
+static bool follows_item(uint32_t index, const void *context)
+{
+    const struct boundary *boundary = context;
+    return boundary->sorter->before(boundary->item, item_at(boundary->sorter, index),
+                                    boundary->sorter->context);
+}
+
+/* Merges the sorted runs [low, middle) and [middle, high), moving only the part where they interleave. */
+static bool merge(struct sorter *sorter, size_t low, size_t middle, size_t high)
+{
+    struct boundary boundary = {sorter, item_at(sorter, middle)};
+    low = search_first((uint32_t)low, (uint32_t)middle, (uint32_t)middle - 1, follows_item, &boundary);
+    size_t size = sorter->size, bytes = (middle - low) * size;
+    if (bytes == 0)
+        return true;
+    if (bytes > sorter->spare_capacity && !vector_grow(&sorter->spare, &sorter->spare_capacity, bytes, 1))
+        return false;
+
+    char *to = item_at(sorter, low);
+    const char *left = memcpy(sorter->spare, to, bytes), *left_end = left + bytes;
+    const char *right = item_at(sorter, middle), *right_end = item_at(sorter, high);
+    for (; left < left_end && right < right_end; to += size) {
+        const char **from = sorter->before(right, left, sorter->context) ? &right : &left;
+        memcpy(to, *from, size);
+        *from += size;
+    }
+    memcpy(to, left, (size_t)(left_end - left));
+    return true;
+}
+
+/* A natural merge sort. Each pending run is over twice as long as the next, which bounds their number. */
+bool sort_array(void *items, size_t count, size_t size, sort_before *before, const void *context)
+{
+    struct sorter sorter = {.items = items, .size = size, .before = before, .context = context};
+    size_t starts[MAX_PENDING_RUNS], pending = 0;
+    bool ok = true;
+    for (size_t end = 0; ok && end < count;) {
+        starts[pending++] = end++;
+        while (end < count && !before(item_at(&sorter, end), item_at(&sorter, end - 1), context))
+            end++;
+        for (; ok && pending > 1; pending--) {
+            size_t low = starts[pending - 2], middle = starts[pending - 1];
+            if (end < count && middle - low > 2 * (end - middle))
+                break;
+            ok = merge(&sorter, low, middle, end);
+        }
+    }
+    free(sorter.spare);
+    return ok;
+}
+
+static bool integer_before(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return *(const int64_t *)a < *(const int64_t *)b;
+}
+
+bool sort_integers(int64_t *values, size_t count)
+{
+    return sort_array(values, count, sizeof *values, integer_before, NULL);
+}
+
+static size_t digit_of(int64_t key, int64_t lowest, unsigned shift)
+{
+    return ((uint64_t)key - (uint64_t)lowest) >> shift & (RADIX - 1);
+}
+
+bool sort_by_key(uint32_t *order, size_t count, const int64_t *keys)
+{
+    int64_t lowest = INT64_MAX, highest = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        lowest = MIN(lowest, keys[order[i]]);
+        highest = MAX(highest, keys[order[i]]);
+    }
+    uint32_t *spare = array_new(count, sizeof *spare);
+    if (!spare)
+        return false;
+
+    uint64_t spread = count ? (uint64_t)highest - (uint64_t)lowest : 0;
+    for (unsigned shift = 0; shift < 64 && spread >> shift; shift += RADIX_BITS) {
+        uint32_t places[RADIX + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            places[digit_of(keys[order[i]], lowest, shift) + 1]++;
+        for (size_t digit = 1; digit < RADIX; digit++)
+            places[digit] += places[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[places[digit_of(keys[order[i]], lowest, shift)]++] = order[i];
+        memcpy(order, spare, count * sizeof *order);
+    }
+    free(spare);
+    return true;
+}
+
+/* Quickselect, with pivots taken at scattered places so that periodic data is not a worst case. */
+int64_t select_rank(int64_t *values, size_t count, size_t rank)
+{
+    ptrdiff_t low = 0, high = (ptrdiff_t)count - 1;
+    for (uint64_t scatter = count; low < high;) {
+        scatter = scatter * UINT64_C(6364136223846793005) + 1;
+        int64_t pivot = values[low + (ptrdiff_t)((scatter >> 24) % (uint64_t)(high - low + 1))];
+        ptrdiff_t left = low, right = high;
+        while (left <= right) {
+            while (values[left] < pivot)
+                left++;
+            while (values[right] > pivot)
+                right--;
+            if (left <= right) {
+                int64_t moved = values[left];
+                values[left++] = values[right];
+                values[right--] = moved;
+            }
+        }
+        if ((ptrdiff_t)rank <= right)
+            high = right;
+        else if ((ptrdiff_t)rank >= left)
+            low = left;
+        else
+            break;
+    }
+    return values[rank];
+}

@@ -1,0 +1,122 @@
+#include "kprof/base/system.h"
+
+#include "kprof/base/memory.h"
+#include "kprof/base/parallel.h"
+#include "kprof/base/text.h"
+#include "kprof/base/units.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+
+static const struct cgroup_files {
+    const char *controller, *mount, *limit, *usage, *inactive_cache, *active_cache;
+} cgroup_versions[] = {
+    {"::", "/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file ", "active_file "},
+    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
+     "total_inactive_file ", "total_active_file "},
+};
+
+unsigned system_workers(void)
+{
+    const char *setting = getenv("KPROF_THREADS");
+    int64_t count = 1;
+    cpu_set_t cores;
+    if (!setting || !parse_integer(setting, 1, INT_MAX, &count))
+        count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    return (unsigned)CLAMP(count, 1, MAX_WORKERS);
+}
+
+static FILE *open_in(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path ? fopen(path, "re") : NULL;
+}
+
+/* The number after `key` at the start of a line. */
+static int64_t read_number(const char *folder, const char *name, const char *key, int64_t fallback)
+{
+    FILE *file = open_in(folder, name);
+    if (!file)
+        return fallback;
+    char line[256], *end = NULL;
+    int64_t value = fallback;
+    while (!end && fgets(line, sizeof line, file))
+        if (text_starts(line, key))
+            value = strtoll(line + strlen(key), &end, 10);
+    fclose(file);
+    return end == line + strlen(key) ? fallback : value;
+}
+
+/* The tightest limit from this group up to the root. The page cache counts as free: it is given back. */
+static int64_t cgroup_room(const char *root, const struct cgroup_files *files, const char *group)
+{
+    char folder[PATH_MAX];
+    int64_t room = INT64_MAX;
+    size_t top = strlen(root) + strlen(files->mount);
+    if (snprintf(folder, sizeof folder, "%s%s%s/", root, files->mount, group) >= (int)sizeof folder)
+        return room;
+    for (char *slash = strrchr(folder, '/'); slash && slash >= folder + top; slash = strrchr(folder, '/')) {
+        *slash = '\0';
+        int64_t limit = read_number(folder, files->limit, "", INT64_MAX);
+        int64_t used = read_number(folder, files->usage, "", 0) -
+                       read_number(folder, "memory.stat", files->inactive_cache, 0) -
+                       read_number(folder, "memory.stat", files->active_cache, 0);
+        if (limit < INT64_MAX)
+            room = MIN(room, limit - CLAMP(used, 0, limit));
+    }
+    return room;
+}
+
+int64_t system_available_memory(const char *root)
+{
+    int64_t kilobytes = read_number(root, "proc/meminfo", "MemAvailable:", -1);
+    int64_t available = kilobytes < 0 ? INT64_MAX : kilobytes * 1024;
+    FILE *groups = open_in(root, "proc/self/cgroup");
+    if (!groups)
+        return available;
+    for (char line[PATH_MAX]; fgets(line, sizeof line, groups);) {
+        line[strcspn(line, "\n")] = '\0';
+        for (size_t i = 0; i < COUNT_OF(cgroup_versions); i++) {
+            const struct cgroup_files *files = &cgroup_versions[i];
+            const char *found = strstr(line, files->controller);
+            int64_t room = found ? cgroup_room(root, files, found + strlen(files->controller)) : INT64_MAX;
+            available = MIN(available, room);
+        }
+    }
+    fclose(groups);
+    return available;
+}
+
+bool system_user_folder(const char *variable, const char *fallback, struct buffer *path)
+{
+    const char *folder = getenv(variable), *home = getenv("HOME");
+    buffer_clear(path);
+    if (folder && *folder)
+        buffer_printf(path, "%s/kprof-tui", folder);
+    else if (home && *home)
+        buffer_printf(path, "%s/%s/kprof-tui", home, fallback);
+    return path->length > 0;
+}
+
+int64_t system_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+const char *path_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool path_is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
