@@ -1,0 +1,29 @@
+/* Loading part of a file: which events a time window keeps.
+ *
+ * It keeps what touches it, bounds included. Work also keeps its launch, and a launch keeps its ranges,
+ * however much earlier they lie. So a file is read in three passes (work, calls, the rest), and between
+ * them the window learns what to look out for. */
+#ifndef KPROF_MODEL_WINDOW_H
+#define KPROF_MODEL_WINDOW_H
+
+#include "kprof/model/profile.h"
+
+struct early_launch {
+    int64_t process, thread, start_ns, end_ns;
+};
+
+struct window {
+    bool is_set;
+    int64_t from_ns, to_ns;
+    VECTOR(int64_t) correlations;         /* of the kept work, with its pid; sorted */
+    VECTOR(struct early_launch) launches; /* kept although outside the window; sorted */
+};
+
+bool window_keeps(const struct window *window, const struct track_key *track, const struct event *event);
+
+bool window_learn_work(struct window *window, const struct profile *profile);
+bool window_learn_launches(struct window *window, const struct profile *profile);
+
+void window_free(struct window *window);
+
+#endif

@@ -1,0 +1,86 @@
+#include "kprof/model/ownership.h"
+
+#include "kprof/base/sort.h"
+
+struct bounds {
+    const struct profile *profile;
+    const struct event *span;
+};
+
+static const struct event *launch_at(const struct profile *profile, uint32_t position)
+{
+    return event_at(profile, event_at(profile, profile->launched[position])->work.launch);
+}
+
+static bool launch_starts_within(uint32_t position, const void *context)
+{
+    const struct bounds *bounds = context;
+    return launch_at(bounds->profile, position)->start_ns >= bounds->span->start_ns;
+}
+
+static bool launch_ends_after(uint32_t position, const void *context)
+{
+    const struct bounds *bounds = context;
+    return launch_at(bounds->profile, position)->end_ns > bounds->span->end_ns;
+}
+
+struct index_span run_slice(const struct profile *profile, const struct launch_run *run,
+                            const struct event *span, uint32_t hint)
+{
+    struct bounds bounds = {profile, span};
+    uint32_t first = search_first(run->span.first, run->span.end, hint, launch_starts_within, &bounds);
+    return (struct index_span){first, search_first(first, run->span.end, first, launch_ends_after, &bounds)};
+}
+
+struct index_span call_work(const struct profile *profile, event_id call)
+{
+    uint32_t first = event_at(profile, call)->call.launched, end = first;
+    while (end < profile->launched_count && event_at(profile, profile->launched[end])->work.launch == call)
+        end++;
+    return (struct index_span){first, end};
+}
+
+bool range_owns(const struct profile *profile, event_id range, event_id work)
+{
+    event_id launch = event_at(profile, work)->work.launch;
+    return launch != NONE && event_thread(profile, launch) == event_thread(profile, range) &&
+           event_at(profile, launch)->start_ns >= event_at(profile, range)->start_ns &&
+           event_at(profile, launch)->end_ns <= event_at(profile, range)->end_ns;
+}
+
+event_id event_op(const struct profile *profile, event_id id)
+{
+    const struct event *event = event_at(profile, id);
+    switch (event_track(profile, id)->key.kind) {
+    case TRACK_STREAM: return work_owner(profile, id);
+    case TRACK_COUNTER: return NONE;
+    case TRACK_CUDA: return event->call.owner;
+    case TRACK_RANGES:
+        while (id != NONE && event_label(profile, id)->traits & TRAIT_STACK)
+            id = event_at(profile, id)->range.parent;
+        return id;
+    default: return thread_op_around(profile, event_thread(profile, id), event->start_ns, event->end_ns);
+    }
+}
+
+static bool event_starts_after(uint32_t id, const void *context)
+{
+    const struct bounds *bounds = context;
+    return event_at(bounds->profile, id)->start_ns > bounds->span->start_ns;
+}
+
+event_id thread_op_around(const struct profile *profile, const struct thread *thread, int64_t from_ns,
+                          int64_t to_ns)
+{
+    const struct track *ranges = thread->tracks[TRACK_RANGES];
+    if (!ranges)
+        return NONE;
+    struct event window = {.start_ns = from_ns, .end_ns = to_ns};
+    event_id after = search_first(ranges->first, track_end(ranges), NONE, event_starts_after,
+                                  &(struct bounds){profile, &window});
+    event_id range = after == ranges->first ? NONE : after - 1;
+    while (range != NONE &&
+           (event_at(profile, range)->end_ns < to_ns || event_label(profile, range)->traits & TRAIT_STACK))
+        range = event_at(profile, range)->range.parent;
+    return range;
+}

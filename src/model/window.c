@@ -1,0 +1,109 @@
+#include "kprof/model/window.h"
+
+#include "kprof/base/sort.h"
+
+struct question {
+    const struct window *window;
+    int64_t correlation;
+    struct early_launch launch;
+};
+
+static bool touches(const struct window *window, const struct event *event)
+{
+    return event->start_ns <= window->to_ns && event->end_ns >= window->from_ns;
+}
+
+static int64_t correlation_key(int64_t process, uint32_t correlation)
+{
+    return (process == UNKNOWN ? 0 : (process & INT32_MAX) << 32) | correlation;
+}
+
+static bool reaches_correlation(uint32_t index, const void *context)
+{
+    const struct question *question = context;
+    return question->window->correlations.items[index] >= question->correlation;
+}
+
+static bool has_work_of(const struct window *window, int64_t process, uint32_t correlation)
+{
+    struct question question = {.window = window, .correlation = correlation_key(process, correlation)};
+    uint32_t count = (uint32_t)window->correlations.count;
+    uint32_t index = search_first(0, count, 0, reaches_correlation, &question);
+    return index < count && window->correlations.items[index] == question.correlation;
+}
+
+static bool launch_before(const void *first, const void *second, const void *context)
+{
+    const struct early_launch *a = first, *b = second;
+    (void)context;
+    if (a->process != b->process)
+        return a->process < b->process;
+    return a->thread != b->thread ? a->thread < b->thread : a->start_ns < b->start_ns;
+}
+
+static bool reaches_launch(uint32_t index, const void *context)
+{
+    const struct question *question = context;
+    return !launch_before(&question->window->launches.items[index], &question->launch, NULL);
+}
+
+static bool holds_launch(const struct window *window, const struct track_key *track,
+                         const struct event *range)
+{
+    struct question question = {.window = window,
+                                .launch = {track->process, track->id, range->start_ns, range->end_ns}};
+    uint32_t count = (uint32_t)window->launches.count;
+    for (uint32_t i = search_first(0, count, 0, reaches_launch, &question); i < count; i++) {
+        const struct early_launch *launch = &window->launches.items[i];
+        if (launch->process != track->process || launch->thread != track->id ||
+            launch->start_ns > range->end_ns)
+            break;
+        if (launch->end_ns <= range->end_ns)
+            return true;
+    }
+    return false;
+}
+
+bool window_keeps(const struct window *window, const struct track_key *track, const struct event *event)
+{
+    if (touches(window, event))
+        return true;
+    if (track->kind == TRACK_CUDA)
+        return has_work_of(window, track->process, event->call.correlation) ||
+               has_work_of(window, UNKNOWN, event->call.correlation);
+    return (track->kind == TRACK_RANGES || track->kind == TRACK_PYTHON) && holds_launch(window, track, event);
+}
+
+bool window_learn_work(struct window *window, const struct profile *profile)
+{
+    FOR_EACH_TRACK (track, profile, TRACK_STREAM) {
+        for (size_t i = 0; i < track->events.count; i++) {
+            uint32_t correlation = track->events.items[i].work.correlation;
+            if (correlation &&
+                !vector_push(&window->correlations, correlation_key(track->key.process, correlation)))
+                return false;
+        }
+    }
+    return sort_integers(window->correlations.items, window->correlations.count);
+}
+
+bool window_learn_launches(struct window *window, const struct profile *profile)
+{
+    FOR_EACH_TRACK (track, profile, TRACK_CUDA) {
+        for (size_t i = 0; i < track->events.count; i++) {
+            const struct event *call = &track->events.items[i];
+            struct early_launch launch = {track->key.process, track->key.id, call->start_ns, call->end_ns};
+            if (!touches(window, call) && !vector_push(&window->launches, launch))
+                return false;
+        }
+    }
+    return sort_array(window->launches.items, window->launches.count, sizeof(struct early_launch),
+                      launch_before, NULL);
+}
+
+void window_free(struct window *window)
+{
+    vector_free(&window->correlations);
+    vector_free(&window->launches);
+    *window = (struct window){0};
+}
