@@ -1,0 +1,25 @@
+/* Opens whatever file the user brings, telling its format by content. The file is only ever read, and
+ * nothing is written beside it. */
+#ifndef KPROF_IMPORT_IMPORT_H
+#define KPROF_IMPORT_IMPORT_H
+
+#include "kprof/base/parallel.h"
+#include "kprof/model/profile.h"
+
+struct import_request {
+    const char *path;       /* NULL for the demo */
+    unsigned wanted;        /* a set of track kinds */
+    int64_t device;         /* or UNKNOWN for all */
+    int64_t from_ns, to_ns; /* on the profile's clock; either may be UNKNOWN */
+    unsigned workers;
+    int64_t memory_budget;
+    struct progress progress;
+};
+
+/* Everything in the file, on every core, within the available memory. */
+struct import_request import_request_for(const char *path);
+
+/* On failure the profile is left empty and the error names the file. */
+bool import_profile(const struct import_request *request, struct profile *profile, struct error *error);
+
+#endif

@@ -1,0 +1,129 @@
+#include "session.h"
+
+#include "kprof/base/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <zlib.h>
+
+enum { CHUNK_SIZE = 16 * 1024 };
+
+struct session {
+    FILE *file;
+    double size;
+    struct temporary *database;
+    const struct progress *progress;
+    struct error *error;
+};
+
+static bool fail_damaged(struct error *error)
+{
+    return fail(error, "is a truncated or corrupt Visual Profiler session. Copy or save it again.");
+}
+
+/* Reads the next tag's name. */
+static bool next_tag(FILE *file, char *name, size_t size)
+{
+    size_t length = 0;
+    int character = 0;
+    while ((character = getc_unlocked(file)) != EOF && character != '<')
+        continue;
+    for (bool in_name = true; (character = getc_unlocked(file)) != EOF && character != '>';) {
+        in_name = in_name && character > ' ' && length + 1 < size;
+        if (in_name)
+            name[length++] = (char)character;
+    }
+    name[length] = '\0';
+    return character != EOF;
+}
+
+struct base64 {
+    uint32_t bits;
+    int bit_count;
+};
+
+/* Decodes up to the next tag, passing over white space and references such as &#13;. */
+static size_t read_base64(FILE *file, struct base64 *state, unsigned char *bytes, size_t size)
+{
+    static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    size_t length = 0;
+    bool in_reference = false;
+    for (int character = 0; length < size && (character = getc_unlocked(file)) != EOF;) {
+        if (character == '<') {
+            ungetc(character, file);
+            break;
+        }
+        in_reference = character == '&' || (in_reference && character != ';');
+        const char *digit = in_reference ? NULL : memchr(alphabet, character, sizeof alphabet - 1);
+        if (!digit)
+            continue;
+        state->bits = (state->bits & 0xFF) << 6 | (uint32_t)(digit - alphabet);
+        state->bit_count += 6;
+        if (state->bit_count >= 8) {
+            state->bit_count -= 8;
+            bytes[length++] = (unsigned char)(state->bits >> state->bit_count);
+        }
+    }
+    return length;
+}
+
+static bool inflate_piece(struct session *session, z_stream *stream)
+{
+    unsigned char packed[CHUNK_SIZE], plain[CHUNK_SIZE];
+    struct base64 state = {0};
+    for (int code = Z_OK; code != Z_STREAM_END;) {
+        if (stream->avail_in == 0) {
+            stream->next_in = packed;
+            stream->avail_in = (uInt)read_base64(session->file, &state, packed, sizeof packed);
+        }
+        stream->next_out = plain;
+        stream->avail_out = sizeof plain;
+        code = inflate(stream, Z_NO_FLUSH);
+        if (code != Z_OK && code != Z_STREAM_END)
+            return code == Z_MEM_ERROR ? fail_memory(session->error) : fail_damaged(session->error);
+        if (!temporary_write(session->database, plain, sizeof plain - stream->avail_out, session->error) ||
+            !progress_report(session->progress, "Unpacking", (double)ftell(session->file) / session->size,
+                             session->error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_piece(struct session *session)
+{
+    z_stream stream = {0};
+    if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK)
+        return fail_memory(session->error);
+    bool ok = inflate_piece(session, &stream);
+    inflateEnd(&stream);
+    return ok;
+}
+
+static bool read_timeline(struct session *session)
+{
+    bool in_timeline = false;
+    for (char tag[16]; next_tag(session->file, tag, sizeof tag);) {
+        struct slice name = slice_of(tag);
+        /* Each process has a database of its own; joined, all but the first would be lost. */
+        if (in_timeline && slice_is(name, "pdm") && session->database->size > 0)
+            return fail(session->error, "is a Visual Profiler session of several processes. Open each "
+                                        "process's nvprof file instead.");
+        if (in_timeline && slice_is(name, "split") && !read_piece(session))
+            return false;
+        if (slice_is_any(name, "/timelinepdm /session"))
+            return true;
+        in_timeline |= slice_is(name, "timelinepdm");
+    }
+    return fail_damaged(session->error);
+}
+
+bool session_unpack(const char *path, struct temporary *database, const struct progress *progress,
+                    struct error *error)
+{
+    struct session session = {fopen(path, "re"), (double)file_size(path) + 1, database, progress, error};
+    if (!session.file)
+        return fail(error, "cannot be read: %s. Check its permissions.", strerror(errno));
+    bool ok = temporary_create(database, unpack_limit(file_size(path)), error) && read_timeline(&session);
+    fclose(session.file);
+    return ok;
+}

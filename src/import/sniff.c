@@ -1,0 +1,148 @@
+#include "sniff.h"
+
+#include "kprof/base/memory.h"
+#include "kprof/base/text.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+enum { HEAD_SIZE = 16384 };
+
+#define BRING                                                                                           \
+    "an Nsight Systems report or export, an nvprof or DLProf database, a Visual Profiler session or a " \
+    "PyTorch trace"
+
+static const char report_magic[] = "NVIDIA Tegra Profiler Report ";
+
+static bool head_has(struct slice head, size_t within, const char *text)
+{
+    return memmem(head.text, MIN(head.length, within), text, strlen(text)) != NULL;
+}
+
+static void read_report_version(const char *at, char *version, size_t size)
+{
+    size_t length = strspn(at, "0123456789@");
+    if (length >= size || !memchr(at, '@', length))
+        return;
+    for (size_t i = 0; i < length; i++)
+        version[i] = (char)(at[i] == '@' ? '.' : at[i]);
+}
+
+static bool refuse_text(struct slice head, struct error *error)
+{
+    if (slice_starts(head, "version https://git-lfs"))
+        return fail(error,
+                    "is a Git LFS pointer, not the profile itself. Fetch the file with:\n  git lfs pull");
+    if (head_has(head, HEAD_SIZE, "<html") || head_has(head, HEAD_SIZE, "<!DOCTYPE html"))
+        return fail(error,
+                    "is a web page, not a profile. Download the raw file instead of the page that shows it.");
+    return fail(error,
+                "is text, such as a CSV or text report, not a profile. Open the file it was made from: " BRING
+                ".");
+}
+
+static bool refuse(struct slice head, const char *path, struct error *error)
+{
+    if (head_has(head, 256, "NVIDIA Nsight Systems Stream") ||
+        (head.length >= 4 && memcmp(head.text, "\0\4\0\0", 4) == 0)) {
+        struct buffer word = {0};
+        buffer_add_shell_word(&word, path);
+        if (head.text[0])
+            error_set(error, STATUS_FAILED,
+                      "is a raw Nsight Systems stream (.qdstrm): the import step never ran. Make a report of "
+                      "it with "
+                      "the importer in the host-* folder of the same nsys version, then open that report:\n  "
+                      "QdstrmImporter -i %s",
+                      buffer_text(&word));
+        else
+            error_set(error, STATUS_FAILED,
+                      "is nvprof output from before nvprof used SQLite, which only nvprof itself reads. "
+                      "Record again with a newer nvprof, or print it with:\n  nvprof -i %s",
+                      buffer_text(&word));
+        buffer_free(&word);
+        return false;
+    }
+    if (slice_starts(head, "PK\3\4") || (head.length > 262 && memcmp(head.text + 257, "ustar", 5) == 0))
+        return fail(error, "is an archive. Unpack it with unzip or tar, and open the profile inside.");
+    if (slice_starts(head, "\xFF\xFE") || slice_starts(head, "\xFE\xFF"))
+        return fail(error, "is UTF-16 text. If it is a trace, convert it with:\n  iconv -f UTF-16 -t UTF-8");
+    if (head.length < 16 && memcmp(head.text, "SQLite format 3", head.length) == 0)
+        return fail(error, "is a truncated database. Copy or export it again.");
+    if (!memchr(head.text, '\0', head.length))
+        return refuse_text(head, error);
+    return fail(error, "is not a profile. kprof-tui opens " BRING ".");
+}
+
+/* A log that begins "[1/8] Executing" is no JSON array. */
+static bool looks_like_json(const char *text)
+{
+    static const char spaces[] = " \t\r\n";
+    text += strspn(text, spaces);
+    if (*text == '\0')
+        return false;
+    const char *next = text + 1 + strspn(text + 1, spaces);
+    return (*text == '{' && strchr("\"}", *next)) || (*text == '[' && strchr("{]", *next));
+}
+
+static bool classify(struct slice head, const char *path, struct sniffed *sniffed, struct error *error)
+{
+    const char *text = head.text + (slice_starts(head, "\xEF\xBB\xBF") ? 3 : 0);
+    if (head.length >= 16 && strcmp(head.text, "SQLite format 3") == 0) {
+        sniffed->content = CONTENT_SQLITE;
+    } else if (slice_starts(head, report_magic)) {
+        sniffed->content = CONTENT_REPORT;
+        read_report_version(head.text + strlen(report_magic), sniffed->version, sizeof sniffed->version);
+    } else if (slice_starts(head, "\x1F\x8B") && sniffed->is_gzipped) {
+        sniffed->content = CONTENT_GZIP;
+    } else if (text_starts(text, "<?xml") && head_has(head, HEAD_SIZE, "<session")) {
+        sniffed->content = CONTENT_SESSION;
+    } else if (looks_like_json(text) || strspn(head.text, " \t\r\n") == HEAD_SIZE) {
+        sniffed->content = CONTENT_JSON;
+    } else {
+        return refuse(head, path, error);
+    }
+    return true;
+}
+
+static bool check_is_file(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return fail(error, "%s. Check the path.", strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        return fail(error, "is a folder. Name the profile inside it.");
+    if (!S_ISREG(status.st_mode))
+        return fail(
+            error,
+            "is a pipe or a device, not a file. Save the profile to a file first; it may stay gzipped.");
+    return true;
+}
+
+bool sniff(const char *path, struct sniffed *sniffed, struct error *error)
+{
+    *sniffed = (struct sniffed){0};
+    if (!check_is_file(path, error))
+        return false;
+    errno = ENOMEM;
+    gzFile file = gzopen(path, "rbe");
+    if (!file)
+        return fail(
+            error,
+            "cannot be read: %s. A profile recorded with sudo belongs to root; take it over with chown.",
+            strerror(errno));
+
+    char head[HEAD_SIZE + 1] = "";
+    int length = gzread(file, head, HEAD_SIZE);
+    sniffed->is_gzipped = !gzdirect(file);
+    gzclose(file);
+    if (length <= 0 && sniffed->is_gzipped)
+        return fail(error, "is an empty, truncated or corrupt gzip file. Copy it again.");
+    if (length < 0)
+        return fail(error, "cannot be read: %s. Check the disk, or copy the file again.", strerror(errno));
+    if (length == 0)
+        return fail(
+            error,
+            "is empty. The recording or the copy did not finish; check for a full disk and do it again.");
+    return classify((struct slice){head, (size_t)length}, path, sniffed, error);
+}

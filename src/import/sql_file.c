@@ -1,0 +1,184 @@
+#include "sql_format.h"
+
+enum { TABLES_LISTED = 5 };
+
+static const struct sql_format *const formats[] = {&dlprof_format, &nsys_format, &nvprof_format};
+
+static void close_file(void *context)
+{
+    struct sql_file *file = context;
+    for (size_t i = 0; i < MAX_WORKERS; i++) {
+        sqlite3_finalize(file->string_lookups[i]);
+        sqlite3_finalize(file->detail_lookups[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(file->kernel_lookups); i++)
+        sqlite3_finalize(file->kernel_lookups[i]);
+    sqlite3_finalize(file->grid_lookup);
+    database_close(&file->database);
+    numbering_free(&file->string_ids);
+    vector_free(&file->strings);
+    arena_free(&file->string_arena);
+    numbering_free(&file->counters);
+    free(file);
+}
+
+static bool fetch_geometry(void *context, uint32_t key, struct geometry *geometry)
+{
+    struct sql_file *file = context;
+    return file->format->geometry(file, key, geometry);
+}
+
+static bool fetch_range_text(void *context, uint32_t key, struct buffer *text)
+{
+    struct sql_file *file = context;
+    return file->format->range_text && file->format->range_text(file, key, text);
+}
+
+static bool fail_foreign(const struct database *database, struct error *error)
+{
+    size_t count = database->tables.keys.count;
+    if (count == 0)
+        return fail(
+            error,
+            "is an SQLite database with no tables, not a profile. The export did not finish; run it again.");
+    struct buffer names = {0};
+    for (size_t i = 0; i < MIN(count, TABLES_LISTED); i++)
+        buffer_printf(&names, "%s%.60s", i ? ", " : "", database->tables.keys.items[i].text);
+    error_set(error, STATUS_FAILED,
+              "is an SQLite database, but not a profile: its tables are %s%s. "
+              "Open a database written by nsys, nvprof or DLProf.",
+              buffer_text(&names), count > TABLES_LISTED ? " and more" : "");
+    buffer_free(&names);
+    return false;
+}
+
+bool sql_fail_view(const char *table, struct error *error)
+{
+    return fail(
+        error,
+        "has a view where the table %s should be. No profiler writes that, and a view is not safe to run. "
+        "Export the profile again.",
+        table);
+}
+
+static bool choose_format(struct sql_file *file, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const struct sql_format *format = formats[i];
+        if (database_has_view(&file->database, format->identifying_table))
+            return sql_fail_view(format->identifying_table, error);
+        if (database_has_table(&file->database, format->identifying_table)) {
+            file->format = format;
+            return database_has_table(&file->database, format->string_table) ||
+                   fail(error, "lacks the table %s, which holds all its names. Export it again.",
+                        format->string_table);
+        }
+    }
+    return fail_foreign(&file->database, error);
+}
+
+static bool keep_string(void *context, sqlite3_stmt *row)
+{
+    struct sql_file *file = context;
+    uint32_t index = numbering_add(&file->string_ids, (uint64_t)sqlite3_column_int64(row, 0));
+    if (index != file->strings.count)
+        return index != NONE;
+    return vector_push(&file->strings, arena_printf(&file->string_arena, "%s", column_text(row, 1))) &&
+           !file->string_arena.failed;
+}
+
+static bool open_strings(struct sql_file *file, unsigned workers, struct error *error)
+{
+    const struct sql_format *format = file->format;
+    const char *columns =
+        arena_printf(&file->string_arena, "!%s !%s", format->string_id, format->string_text);
+    struct selection selection;
+    bool ok = database_select(&file->database, format->string_table, columns, &selection, error);
+    buffer_free(&selection.columns);
+    if (!ok)
+        return false;
+    if (*selection.missing)
+        return fail(error, "lacks the column %s of table %s. Export it again.", selection.missing,
+                    format->string_table);
+    if (!selection.has_rowid || strcmp(selection.rowid_alias, format->string_id) != 0)
+        return database_each(&file->database, format->string_table, columns, keep_string, file, error);
+
+    for (unsigned i = 0; i < workers; i++) {
+        file->string_lookups[i] =
+            database_prepare_lookup(&file->database, i, format->string_table, format->string_text);
+        if (!file->string_lookups[i])
+            return database_fail(sqlite3_errcode(file->database.connections[i]), error);
+    }
+    return true;
+}
+
+struct slice sql_string(struct sql_file *file, unsigned worker, int64_t id)
+{
+    sqlite3_stmt *lookup = file->string_lookups[worker];
+    if (!lookup) {
+        uint32_t index = numbering_find(&file->string_ids, (uint64_t)id);
+        return index == NONE ? (struct slice){0} : slice_of(file->strings.items[index]);
+    }
+    if (lookup_row(lookup, id))
+        return (struct slice){column_text(lookup, 0), (size_t)sqlite3_column_bytes(lookup, 0)};
+    int code = sqlite3_reset(lookup);
+    if (code != SQLITE_OK)
+        file->string_failures[worker] = code;
+    return (struct slice){0};
+}
+
+bool sql_read_device(void *file, sqlite3_stmt *row)
+{
+    return profile_list_device(((struct sql_file *)file)->profile, sqlite3_column_int64(row, 0),
+                               slice_of(column_text(row, 1)), sqlite3_column_int(row, 2),
+                               sqlite3_column_int(row, 3));
+}
+
+static int64_t column_or_unknown(sqlite3_stmt *row, int column)
+{
+    int64_t value =
+        sqlite3_column_type(row, column) == SQLITE_INTEGER ? sqlite3_column_int64(row, column) : -1;
+    return value >= 0 && value <= UINT32_MAX ? value : UNKNOWN;
+}
+
+bool cupti_geometry(struct sql_file *file, uint32_t key, struct geometry *geometry)
+{
+    sqlite3_stmt **row = &file->kernel_lookups[key % 2];
+    if (!*row)
+        *row = database_prepare_lookup(&file->database, 0, file->format->kernel_tables[key % 2],
+                                       "gridX gridY gridZ blockX blockY blockZ registersPerThread "
+                                       "staticSharedMemory dynamicSharedMemory");
+    if (!lookup_row(*row, key / 2))
+        return false;
+    for (int axis = 0; axis < 3; axis++) {
+        geometry->grid[axis] = column_or_unknown(*row, axis);
+        geometry->block[axis] = column_or_unknown(*row, 3 + axis);
+    }
+    int64_t static_bytes = column_or_unknown(*row, 7), dynamic_bytes = column_or_unknown(*row, 8);
+    geometry->registers = column_or_unknown(*row, 6);
+    geometry->shared_bytes =
+        static_bytes == UNKNOWN || dynamic_bytes == UNKNOWN ? UNKNOWN : static_bytes + dynamic_bytes;
+    return true;
+}
+
+struct sql_file *sql_file_open(const char *path, struct sink *sink, struct error *error)
+{
+    struct profile *profile = sink->profile;
+    struct sql_file *file = array_new(1, sizeof *file);
+    if (!file) {
+        database_fail(SQLITE_NOMEM, error);
+        return NULL;
+    }
+    file->profile = profile;
+    profile->details = (struct detail_source){file, fetch_geometry, fetch_range_text, close_file};
+    if (!database_open(&file->database, path, sink->workers, error) || !choose_format(file, error) ||
+        !open_strings(file, sink->workers, error))
+        return NULL;
+    if (profile->recording.format != FORMAT_SESSION)
+        profile->recording.format = file->format->format;
+
+    struct builder builder = {.sink = sink};
+    bool ok = file->format->describe(file, &builder, error) && builder_commit(&builder, error);
+    builder_free(&builder);
+    return ok ? file : NULL;
+}

@@ -1,0 +1,176 @@
+#include "unpack.h"
+
+#include "kprof/base/memory.h"
+#include "kprof/base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum { CHUNK_SIZE = 64 * 1024 };
+
+static const char *const journal_suffixes[] = {"-wal", "-journal", "-shm"};
+
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+static bool fail_to_write(struct error *error)
+{
+    bool is_full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    return fail(error, "cannot be unpacked into %s: %s%s. Free some space, or set TMPDIR to another folder.",
+                temporary_folder(), is_full ? "the disk is full: " : "", strerror(errno));
+}
+
+bool temporary_create(struct temporary *temporary, int64_t size_limit, struct error *error)
+{
+    char *path = NULL;
+    if (asprintf(&path, "%s/kprof-tui-XXXXXX", temporary_folder()) < 0)
+        return fail_memory(error);
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0) {
+        fail_to_write(error);
+        free(path);
+        return false;
+    }
+    *temporary = (struct temporary){path, descriptor, 0, size_limit};
+    return true;
+}
+
+bool temporary_write(struct temporary *temporary, const void *bytes, size_t length, struct error *error)
+{
+    temporary->size += (int64_t)length;
+    if (temporary->size > temporary->size_limit)
+        return fail_unpack_limit(temporary->size_limit, error);
+    for (const char *at = bytes, *end = at + length; at < end;) {
+        ssize_t written = write(temporary->descriptor, at, (size_t)(end - at));
+        if (written < 0 && errno != EINTR)
+            return fail_to_write(error);
+        at += MAX(written, 0);
+    }
+    return true;
+}
+
+void temporary_remove(struct temporary *temporary)
+{
+    if (!temporary->path)
+        return;
+    close(temporary->descriptor);
+    unlink(temporary->path);
+    free(temporary->path);
+    *temporary = (struct temporary){0};
+}
+
+int64_t file_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+/* Real profiles shrink 5 to 50 times; deflate can reach 1,000. */
+int64_t unpack_limit(int64_t packed_size)
+{
+    return 256000000 + 200 * packed_size;
+}
+
+bool fail_unpack_limit(int64_t limit, struct error *error)
+{
+    return fail(error,
+                "unpacks to more than its limit of %s, far beyond any real profile of its size. "
+                "If it is one, unpack it yourself and open the result.",
+                format_bytes(limit).text);
+}
+
+/* Copies a file, unpacking it if it is gzipped. */
+static bool pour(const char *path, struct temporary *to, const struct progress *progress, struct error *error)
+{
+    gzFile file = gzopen(path, "rbe");
+    if (!file)
+        return fail(error, "cannot read %s: %s. Check its permissions.", path, strerror(errno));
+    char chunk[CHUNK_SIZE];
+    double size = (double)file_size(path) + 1;
+    int length = 0, code = Z_OK;
+    bool ok = true;
+    while (ok && (length = gzread(file, chunk, sizeof chunk)) > 0)
+        ok = temporary_write(to, chunk, (size_t)length, error) &&
+             progress_report(progress, "Unpacking", (double)gzoffset(file) / size, error);
+    gzerror(file, &code);
+    gzclose(file);
+    if (ok && code == Z_MEM_ERROR)
+        return fail_memory(error);
+    if (ok && code != Z_OK)
+        return fail(error, "is a %s gzip file. Copy it again.",
+                    code == Z_BUF_ERROR ? "truncated" : "corrupt");
+    return ok;
+}
+
+bool unpack_gzip(const char *path, struct temporary *unpacked, const struct progress *progress,
+                 struct error *error)
+{
+    return temporary_create(unpacked, unpack_limit(file_size(path)), error) &&
+           pour(path, unpacked, progress, error);
+}
+
+struct path {
+    char text[PATH_MAX + 16];
+};
+
+/* SQLite keeps a journal beside the real file, not beside a link to it. */
+static struct path beside(const char *database, const char *suffix)
+{
+    struct path path = {""};
+    if (realpath(database, path.text))
+        snprintf(path.text + strlen(path.text), 16, "%s", suffix);
+    else
+        path.text[0] = '\0';
+    return path;
+}
+
+bool database_has_journal(const char *path)
+{
+    return file_size(beside(path, "-wal").text) > 0 || file_size(beside(path, "-journal").text) > 0;
+}
+
+static bool copy_journal(const char *from, const char *to, const struct progress *progress,
+                         struct error *error)
+{
+    if (file_size(from) == 0)
+        return true;
+    struct temporary copy = {0};
+    bool ok =
+        unpack_gzip(from, &copy, progress, error) && (rename(copy.path, to) == 0 || fail_to_write(error));
+    temporary_remove(&copy);
+    return ok;
+}
+
+bool unpack_journaled(const char *path, struct temporary *unpacked, const struct progress *progress,
+                      struct error *error)
+{
+    if (!unpack_gzip(path, unpacked, progress, error))
+        return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < 2; i++)
+        ok = copy_journal(beside(path, journal_suffixes[i]).text,
+                          beside(unpacked->path, journal_suffixes[i]).text, progress, error);
+
+    sqlite3 *copy = NULL;
+    if (ok && (sqlite3_open_v2(unpacked->path, &copy, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK ||
+               sqlite3_exec(copy, "PRAGMA writable_schema = ON; PRAGMA journal_mode = DELETE", NULL, NULL,
+                            NULL) != SQLITE_OK))
+        ok = fail(error,
+                  "has a journal beside it that cannot be applied (%s). Let the program that writes it "
+                  "finish, or export it again.",
+                  sqlite3_errmsg(copy));
+    sqlite3_close(copy);
+    for (size_t i = 0; i < COUNT_OF(journal_suffixes); i++)
+        unlink(beside(unpacked->path, journal_suffixes[i]).text);
+    return ok;
+}
