@@ -1,0 +1,40 @@
+/* Totals of the work that a range owns, in O(log n) for any range.
+ *
+ * What a range owns is a slice of profile.launched, so a tree of totals over blocks of that array answers
+ * for every range, with nothing stored per range. */
+#ifndef KPROF_ANALYSIS_LEDGER_H
+#define KPROF_ANALYSIS_LEDGER_H
+
+#include "kprof/analysis/analysis.h"
+
+struct totals {
+    int64_t gpu_ns, compute_ns, kernel_ns, tensor_ns; /* compute is kernels and graphs */
+    int64_t first_ns, last_ns, longest_ns;            /* valid when there is work */
+    uint32_t work, kernels;
+    event_id longest;
+};
+
+void totals_add_work(struct totals *totals, const struct profile *profile, event_id work);
+void totals_add(struct totals *totals, const struct totals *more);
+
+struct ledger {
+    const struct profile *profile;
+    const struct scope *scope;
+    struct totals *owned, *shared; /* `shared` is NULL when no thread's work shows under another's ranges */
+    bool *run_shares;
+};
+
+/* That of the whole profile is kept by the analysis; any other lives in `arena`. */
+const struct ledger *ledger_for(struct analysis *analysis, const struct scope *scope, struct arena *arena);
+
+/* Adds a slice of profile.launched, or only the part of it that shows under other threads' ranges. */
+void ledger_add_slice(const struct ledger *ledger, struct index_span slice, bool shared_only,
+                      struct totals *totals);
+
+struct range_totals {
+    struct totals owned, other_threads;
+};
+
+struct range_totals ledger_range(const struct ledger *ledger, event_id range);
+
+#endif

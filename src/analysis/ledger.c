@@ -1,0 +1,154 @@
+#include "kprof/analysis/ledger.h"
+
+#include "kprof/model/ownership.h"
+
+enum { BLOCK = 32 };
+
+void totals_add(struct totals *totals, const struct totals *more)
+{
+    if (more->work == 0 || totals->work == 0) {
+        *totals = more->work ? *more : *totals;
+        return;
+    }
+    totals->gpu_ns += more->gpu_ns;
+    totals->compute_ns += more->compute_ns;
+    totals->kernel_ns += more->kernel_ns;
+    totals->tensor_ns += more->tensor_ns;
+    totals->work += more->work;
+    totals->kernels += more->kernels;
+    totals->first_ns = MIN(totals->first_ns, more->first_ns);
+    totals->last_ns = MAX(totals->last_ns, more->last_ns);
+    if (more->longest_ns > totals->longest_ns) {
+        totals->longest_ns = more->longest_ns;
+        totals->longest = more->longest;
+    }
+}
+
+void totals_add_work(struct totals *totals, const struct profile *profile, event_id work)
+{
+    const struct event *event = event_at(profile, work);
+    const struct name *name = event_name(profile, work);
+    int64_t duration_ns = event_duration(event);
+    struct totals one = {
+        .gpu_ns = duration_ns,
+        .compute_ns = name_is_compute(name) ? duration_ns : 0,
+        .kernel_ns = name->kind == EVENT_KERNEL ? duration_ns : 0,
+        .tensor_ns = name->tensor_use == TENSOR_YES ? duration_ns : 0,
+        .first_ns = event->start_ns,
+        .last_ns = event->end_ns,
+        .longest_ns = duration_ns,
+        .work = 1,
+        .kernels = name->kind == EVENT_KERNEL,
+        .longest = work,
+    };
+    totals_add(totals, &one);
+}
+
+static void add_one_by_one(const struct ledger *ledger, uint32_t first, uint32_t end, bool shared_only,
+                           struct totals *totals)
+{
+    for (uint32_t position = first; position < end; position++) {
+        event_id work = ledger->profile->launched[position];
+        bool counts = scope_has(ledger->scope, work) || (shared_only && scope_borrows(ledger->scope, work));
+        if (counts && (!shared_only || work_is_shared(ledger->profile, work)))
+            totals_add_work(totals, ledger->profile, work);
+    }
+}
+
+static struct totals *build_tree(const struct ledger *ledger, bool shared_only, struct arena *arena)
+{
+    size_t blocks = ledger->profile->launched_count / BLOCK;
+    struct totals *tree = arena_array(arena, 2 * blocks, sizeof *tree);
+    for (uint32_t block = 0; tree && block < blocks; block++)
+        add_one_by_one(ledger, block * BLOCK, (block + 1) * BLOCK, shared_only, &tree[blocks + block]);
+    for (size_t node = blocks; tree && node-- > 1;) {
+        tree[node] = tree[2 * node];
+        totals_add(&tree[node], &tree[2 * node + 1]);
+    }
+    return tree;
+}
+
+static bool has_neighbour_with_ranges(const struct profile *profile, uint32_t thread)
+{
+    const struct thread *threads = profile->threads.items;
+    for (size_t i = thread + 1; i < profile->threads.count && threads[i].process == threads[thread].process;
+         i++)
+        if (threads[i].tracks[TRACK_RANGES])
+            return true;
+    for (size_t i = thread; i-- > 0 && threads[i].process == threads[thread].process;)
+        if (threads[i].tracks[TRACK_RANGES])
+            return true;
+    return false;
+}
+
+static bool run_shares_work(const struct profile *profile, const struct launch_run *run)
+{
+    if (!has_neighbour_with_ranges(profile, run->thread))
+        return false;
+    for (uint32_t position = run->span.first; position < run->span.end; position++)
+        if (work_is_shared(profile, profile->launched[position]))
+            return true;
+    return false;
+}
+
+static const struct ledger *build_ledger(const struct profile *profile, const struct scope *scope,
+                                         struct arena *arena)
+{
+    struct ledger *ledger = arena_array(arena, 1, sizeof *ledger);
+    bool *run_shares = arena_array(arena, profile->runs.count, sizeof *run_shares);
+    if (!ledger || !run_shares)
+        return NULL;
+    bool any_shares = false;
+    for (size_t i = 0; i < profile->runs.count; i++)
+        any_shares |= run_shares[i] = run_shares_work(profile, &profile->runs.items[i]);
+    *ledger = (struct ledger){profile, scope, NULL, NULL, run_shares};
+    ledger->owned = build_tree(ledger, false, arena);
+    ledger->shared = any_shares ? build_tree(ledger, true, arena) : NULL;
+    return arena->failed ? NULL : ledger;
+}
+
+const struct ledger *ledger_for(struct analysis *analysis, const struct scope *scope, struct arena *arena)
+{
+    static const struct scope everything;
+    if (scope->members)
+        return build_ledger(analysis->profile, scope, arena);
+    if (!analysis->ledger)
+        analysis->ledger = build_ledger(analysis->profile, &everything, &analysis->arena);
+    return analysis->ledger;
+}
+
+void ledger_add_slice(const struct ledger *ledger, struct index_span slice, bool shared_only,
+                      struct totals *totals)
+{
+    const struct totals *tree = shared_only ? ledger->shared : ledger->owned;
+    uint32_t blocks = ledger->profile->launched_count / BLOCK, low = (slice.first + BLOCK - 1) / BLOCK,
+             high = slice.end / BLOCK;
+    if (low >= high) {
+        add_one_by_one(ledger, slice.first, slice.end, shared_only, totals);
+        return;
+    }
+    add_one_by_one(ledger, slice.first, low * BLOCK, shared_only, totals);
+    add_one_by_one(ledger, high * BLOCK, slice.end, shared_only, totals);
+    for (low += blocks, high += blocks; low < high; low /= 2, high /= 2) {
+        if (low % 2)
+            totals_add(totals, &tree[low++]);
+        if (high % 2)
+            totals_add(totals, &tree[--high]);
+    }
+}
+
+struct range_totals ledger_range(const struct ledger *ledger, event_id range)
+{
+    const struct profile *profile = ledger->profile;
+    const struct thread *thread = event_thread(profile, range);
+    struct index_span runs = ledger->shared ? thread->process_runs : thread->runs;
+    struct range_totals totals = {0};
+    for (uint32_t i = runs.first; i < runs.end; i++) {
+        bool own = i >= thread->runs.first && i < thread->runs.end;
+        if (own || ledger->run_shares[i])
+            ledger_add_slice(ledger,
+                             run_slice(profile, &profile->runs.items[i], event_at(profile, range), NONE),
+                             !own, own ? &totals.owned : &totals.other_threads);
+    }
+    return totals;
+}

@@ -1,0 +1,177 @@
+#include "kprof/analysis/op_totals.h"
+
+#include "kprof/base/sort.h"
+#include "kprof/model/ownership.h"
+
+struct claim {
+    uint32_t group;
+    struct index_span slice;
+};
+
+struct tally {
+    const struct profile *profile;
+    const struct scope *scope;
+    const struct ledger *ledger;
+    range_grouper *group_of;
+    const void *context;
+    struct op_total *totals;
+    VECTOR(struct claim) claims;
+};
+
+uint32_t group_by_op(const void *profile, event_id range)
+{
+    const struct label *label = event_label(profile, range);
+    return label->traits & TRAIT_STACK ? NONE : label->name;
+}
+
+enum direction event_direction(const struct event *event)
+{
+    if (event->flags & FLAG_BACKWARD)
+        return DIRECTION_BACKWARD;
+    return event->flags & FLAG_TORCH ? DIRECTION_FORWARD : DIRECTION_NONE;
+}
+
+const char *direction_name(unsigned direction)
+{
+    return direction == DIRECTION_FORWARD ? "forward" : direction == DIRECTION_BACKWARD ? "backward" : "";
+}
+
+static uint32_t group_in_scope(const struct tally *tally, event_id range)
+{
+    return scope_has(tally->scope, range) ? tally->group_of(tally->context, range) : NONE;
+}
+
+static void count_ranges(const struct tally *tally, const struct track *ranges)
+{
+    FOR_EACH_EVENT (id, ranges) {
+        uint32_t group = group_in_scope(tally, id);
+        if (group == NONE)
+            continue;
+        struct op_total *total = &tally->totals[group];
+        const struct event *range = event_at(tally->profile, id);
+        bool seen_here = total->count > 0 && total->last_thread == ranges->group;
+        int64_t from_ns = seen_here ? MAX(range->start_ns, total->cpu_counted_until_ns) : range->start_ns;
+        total->cpu_counted_until_ns = MAX(from_ns, range->end_ns);
+        total->cpu_ns += total->cpu_counted_until_ns - from_ns;
+        total->repeats |= seen_here && from_ns < range->end_ns;
+        total->last_thread = ranges->group;
+        total->directions |= event_direction(range);
+        if (total->count++ == 0)
+            total->example = id;
+    }
+}
+
+/* Claims come in the order of their slices' starts, so what a group has counted is all below one mark. */
+static struct totals settle(const struct tally *tally, struct claim claim, bool shared_only)
+{
+    struct op_total *total = &tally->totals[claim.group];
+    struct totals gained = {0};
+    claim.slice.first = MAX(claim.slice.first, total->counted_until);
+    if (claim.slice.first < claim.slice.end) {
+        ledger_add_slice(tally->ledger, claim.slice, shared_only, &gained);
+        total->counted_until = claim.slice.end;
+    }
+    return gained;
+}
+
+static void count_owned(const struct tally *tally, const struct launch_run *run, const struct track *ranges)
+{
+    struct index_span slice = run->span;
+    FOR_EACH_EVENT (id, ranges) {
+        slice = run_slice(tally->profile, run, event_at(tally->profile, id), slice.first);
+        uint32_t group = slice.first < slice.end ? group_in_scope(tally, id) : NONE;
+        if (group == NONE)
+            continue;
+        struct op_total *total = &tally->totals[group];
+        struct totals gained = settle(tally, (struct claim){group, slice}, false);
+        totals_add(&total->owned, &gained);
+        if (gained.gpu_ns > total->example_ns) {
+            total->example_ns = gained.gpu_ns;
+            total->example = id;
+        }
+    }
+}
+
+static bool claim_before(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return ((const struct claim *)a)->slice.first < ((const struct claim *)b)->slice.first;
+}
+
+static bool gather_claims(struct tally *tally, const struct launch_run *run, const struct track *ranges)
+{
+    struct index_span slice = run->span;
+    for (event_id id = ranges->first; id < track_end(ranges) && slice.first < run->span.end; id++) {
+        slice = run_slice(tally->profile, run, event_at(tally->profile, id), slice.first);
+        uint32_t group = slice.first < slice.end ? group_in_scope(tally, id) : NONE;
+        if (group != NONE && !vector_push(&tally->claims, (struct claim){group, slice}))
+            return false;
+    }
+    return true;
+}
+
+static bool count_shared(struct tally *tally, const struct launch_run *run)
+{
+    const struct profile *profile = tally->profile;
+    tally->claims.count = 0;
+    FOR_EACH_TRACK (ranges, profile, TRACK_RANGES)
+        if (ranges->group != run->thread &&
+            ranges->key.process == profile->threads.items[run->thread].process &&
+            !gather_claims(tally, run, ranges))
+            return false;
+    if (!sort_array(tally->claims.items, tally->claims.count, sizeof(struct claim), claim_before, NULL))
+        return false;
+    for (size_t i = 0; i < tally->claims.count; i++) {
+        struct totals gained = settle(tally, tally->claims.items[i], true);
+        tally->totals[tally->claims.items[i].group].other_threads_ns += gained.gpu_ns;
+        tally->totals[tally->claims.items[i].group].other_compute_ns += gained.compute_ns;
+    }
+    return true;
+}
+
+static void count_self(const struct tally *tally, struct op_total *unowned)
+{
+    FOR_EACH_TRACK (stream, tally->profile, TRACK_STREAM) {
+        FOR_EACH_EVENT (work, stream) {
+            if (!scope_has(tally->scope, work))
+                continue;
+            event_id owner = work_owner(tally->profile, work);
+            uint32_t group = owner == NONE ? NONE : tally->group_of(tally->context, owner);
+            if (owner == NONE)
+                totals_add_work(&unowned->owned, tally->profile, work);
+            else if (group != NONE)
+                tally->totals[group].self_gpu_ns += event_duration(event_at(tally->profile, work));
+        }
+    }
+    unowned->self_gpu_ns = unowned->owned.gpu_ns;
+    unowned->example = NONE;
+}
+
+struct op_total *total_ops(struct analysis *analysis, const struct scope *scope, range_grouper *group_of,
+                           const void *context, size_t group_count, struct arena *arena)
+{
+    const struct profile *profile = analysis->profile;
+    struct arena scratch = {0};
+    struct tally tally = {profile,  scope,   ledger_for(analysis, scope, &scratch),
+                          group_of, context, arena_array(arena, group_count + 1, sizeof(struct op_total)),
+                          {0}};
+    bool ok = tally.ledger && tally.totals;
+    if (ok) {
+        FOR_EACH_TRACK (ranges, profile, TRACK_RANGES)
+            count_ranges(&tally, ranges);
+        for (size_t i = 0; i < profile->runs.count; i++) {
+            const struct track *ranges =
+                profile->threads.items[profile->runs.items[i].thread].tracks[TRACK_RANGES];
+            if (ranges)
+                count_owned(&tally, &profile->runs.items[i], ranges);
+        }
+        count_self(&tally, &tally.totals[group_count]);
+        for (size_t group = 0; group < group_count; group++)
+            tally.totals[group].counted_until = 0;
+    }
+    for (size_t i = 0; ok && i < profile->runs.count; i++)
+        ok = !tally.ledger->run_shares[i] || count_shared(&tally, &profile->runs.items[i]);
+    vector_free(&tally.claims);
+    arena_free(&scratch);
+    return ok ? tally.totals : NULL;
+}

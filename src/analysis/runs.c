@@ -1,0 +1,58 @@
+/* Every run of one kernel, copy or call. */
+#include "kprof/analysis/event_rows.h"
+#include "kprof/analysis/reports.h"
+#include "kprof/model/ownership.h"
+
+enum { START, DURATION, DEVICE, STREAM, THREAD, BYTES, QUEUED, OP };
+
+static const struct column columns[] = {
+    {"start_ns", "start", COLUMN_INSTANT, 2}, {"duration_ns", "duration", COLUMN_TIME, 1},
+    {"device", "GPU", COLUMN_NUMBER, 5},      {"stream", "stream", COLUMN_NUMBER, 4},
+    {"tid", "thread", COLUMN_NUMBER, 7},      {"bytes", "bytes", COLUMN_BYTES, 3},
+    {"queued_ns", "queued", COLUMN_TIME, 6},  {"op", "op", COLUMN_SUBJECT, 0},
+};
+
+struct wanted {
+    uint32_t name;
+    bool borrowed;
+};
+
+static struct cell run_cell(struct table *table, uint32_t row, int column)
+{
+    const struct profile *profile = table->profile;
+    event_id id = row_event(table, row);
+    const struct event *event = event_at(profile, id);
+    const struct track_key *track = &event_track(profile, id)->key;
+    bool is_work = track->kind == TRACK_STREAM;
+    event_id call = is_work ? event->work.launch : id;
+    switch (column) {
+    case START: return cell_integer(event->start_ns);
+    case DURATION: return cell_integer(event_duration(event));
+    case DEVICE: return cell_integer(is_work ? track->device : UNKNOWN);
+    case STREAM: return cell_integer(is_work ? track->id : UNKNOWN);
+    case THREAD: return cell_integer(call == NONE ? UNKNOWN : event_track(profile, call)->key.id);
+    case BYTES: return cell_integer(is_work ? work_bytes(profile, id) : UNKNOWN);
+    case QUEUED: return cell_integer(is_work ? work_queued_ns(profile, id) : UNKNOWN);
+    default: {
+        event_id owner = event_op(profile, id);
+        return cell_text(owner == NONE ? "" : event_name(profile, owner)->text);
+    }
+    }
+}
+
+static bool is_wanted(const struct table *table, event_id id, const void *context)
+{
+    const struct wanted *wanted = context;
+    return event_label(table->profile, id)->name == wanted->name &&
+           (wanted->borrowed ? scope_borrows(table->scope, id) : scope_has(table->scope, id));
+}
+
+bool build_runs(struct table *table, uint32_t name, bool borrowed)
+{
+    table_set_columns(table, columns);
+    table->cell = run_cell;
+    table->sort_column = DURATION;
+    table->descending = true;
+    enum track_kind track = table->profile->names.items[name].kind == EVENT_CALL ? TRACK_CUDA : TRACK_STREAM;
+    return table_of_events(table, track, is_wanted, &(struct wanted){name, borrowed}) != NULL;
+}

@@ -1,0 +1,199 @@
+#include "kprof/analysis/scope.h"
+
+#include "kprof/model/ownership.h"
+
+struct gathering {
+    struct scope *scope;
+    const struct profile *profile;
+    const struct scope *within;
+    VECTOR(event_id) chosen; /* on one thread; their starts and ends both rise */
+};
+
+static void set_bit(uint64_t *bits, uint32_t index)
+{
+    bits[index / 64] |= UINT64_C(1) << index % 64;
+}
+
+bool scope_open(struct scope *scope, const struct profile *profile, bool with_borrowed)
+{
+    *scope = (struct scope){
+        .members = array_new(profile->id_limit / 64, sizeof(uint64_t)),
+        .borrowed = with_borrowed ? array_new(profile->id_limit / 64, sizeof(uint64_t)) : NULL,
+        .from_ns = INT64_MAX,
+        .to_ns = INT64_MIN,
+    };
+    return scope->members && (scope->borrowed || !with_borrowed);
+}
+
+void scope_free(struct scope *scope)
+{
+    free(scope->members);
+    free(scope->borrowed);
+    *scope = (struct scope){0};
+}
+
+static void add_with_ancestors(struct scope *scope, const struct profile *profile, event_id range)
+{
+    for (; range != NONE && !scope_has(scope, range); range = event_at(profile, range)->range.parent)
+        set_bit(scope->members, range);
+}
+
+void scope_add_work(struct scope *scope, const struct profile *profile, event_id work)
+{
+    const struct event *event = event_at(profile, work);
+    set_bit(scope->members, work);
+    scope->from_ns = MIN(scope->from_ns, event->start_ns);
+    scope->to_ns = MAX(scope->to_ns, event->end_ns);
+    if (event->work.launch != NONE)
+        set_bit(scope->members, event->work.launch);
+    add_with_ancestors(scope, profile, work_owner(profile, work));
+}
+
+void scope_add_time(struct scope *scope, const struct profile *profile, int64_t from_ns, int64_t to_ns)
+{
+    for (size_t i = 0; i < profile->tracks.count; i++) {
+        const struct track *track = &profile->tracks.items[i];
+        for (event_id id = track->first; id < track_end(track) && event_at(profile, id)->start_ns <= to_ns;
+             id++) {
+            if (event_at(profile, id)->end_ns < from_ns)
+                continue;
+            if (track->key.kind == TRACK_STREAM)
+                scope_add_work(scope, profile, id);
+            else if (track->key.kind == TRACK_RANGES)
+                add_with_ancestors(scope, profile, id);
+            else
+                set_bit(scope->members, id);
+        }
+    }
+    scope->from_ns = from_ns;
+    scope->to_ns = to_ns;
+}
+
+static void add_call(struct gathering *gathering, event_id call)
+{
+    struct index_span work = call_work(gathering->profile, call);
+    set_bit(gathering->scope->members, call);
+    for (uint32_t i = work.first; i < work.end; i++)
+        if (scope_has(gathering->within, gathering->profile->launched[i]))
+            scope_add_work(gathering->scope, gathering->profile, gathering->profile->launched[i]);
+}
+
+/* Adds the events of a track that lie within a chosen range. */
+static void add_contents(struct gathering *gathering, const struct track *track)
+{
+    const struct profile *profile = gathering->profile;
+    size_t next = 0;
+    int64_t reach_ns = INT64_MIN;
+    FOR_EACH_EVENT (id, track) {
+        const struct event *event = event_at(profile, id);
+        for (; next < gathering->chosen.count &&
+               event_at(profile, gathering->chosen.items[next])->start_ns <= event->start_ns;
+             next++)
+            reach_ns = event_at(profile, gathering->chosen.items[next])->end_ns;
+        if (event->end_ns > reach_ns || !scope_has(gathering->within, id))
+            continue;
+        if (track->key.kind == TRACK_RANGES)
+            add_with_ancestors(gathering->scope, profile, id);
+        else
+            add_call(gathering, id);
+    }
+}
+
+static void add_borrowed(struct gathering *gathering, const struct thread *thread)
+{
+    const struct profile *profile = gathering->profile;
+    for (uint32_t r = thread->process_runs.first; r < thread->process_runs.end; r++) {
+        const struct launch_run *run = &profile->runs.items[r];
+        uint32_t position = run->span.first;
+        for (size_t i = 0; &profile->threads.items[run->thread] != thread && i < gathering->chosen.count;
+             i++) {
+            struct index_span slice =
+                run_slice(profile, run, event_at(profile, gathering->chosen.items[i]), position);
+            for (position = MAX(position, slice.first); position < slice.end; position++) {
+                event_id work = profile->launched[position];
+                if (work_is_shared(profile, work) &&
+                    (scope_has(gathering->within, work) || scope_borrows(gathering->within, work)))
+                    set_bit(gathering->scope->borrowed, work);
+            }
+        }
+    }
+}
+
+bool scope_add_ranges(struct scope *scope, const struct profile *profile, const struct scope *within,
+                      range_test *passes, const void *context)
+{
+    struct gathering gathering = {scope, profile, within, {0}};
+    bool ok = true;
+    FOR_EACH_TRACK (ranges, profile, TRACK_RANGES) {
+        const struct thread *thread = &profile->threads.items[ranges->group];
+        int64_t reach_ns = INT64_MIN;
+        gathering.chosen.count = 0;
+        FOR_EACH_EVENT (id, ranges) {
+            if (event_at(profile, id)->end_ns > reach_ns && scope_has(within, id) && passes(context, id)) {
+                reach_ns = event_at(profile, id)->end_ns;
+                ok = ok && vector_push(&gathering.chosen, id);
+            }
+        }
+        if (gathering.chosen.count == 0)
+            continue;
+        add_contents(&gathering, ranges);
+        if (thread->tracks[TRACK_CUDA])
+            add_contents(&gathering, thread->tracks[TRACK_CUDA]);
+        if (scope->borrowed)
+            add_borrowed(&gathering, thread);
+    }
+    vector_free(&gathering.chosen);
+    return ok;
+}
+
+static bool is_the_range(const void *wanted, event_id range)
+{
+    return range == *(const event_id *)wanted;
+}
+
+bool scope_add_range(struct scope *scope, const struct profile *profile, const struct scope *within,
+                     event_id range)
+{
+    return scope_add_ranges(scope, profile, within, is_the_range, &range);
+}
+
+void scope_add_unowned(struct scope *scope, const struct profile *profile, const struct scope *within)
+{
+    FOR_EACH_TRACK (stream, profile, TRACK_STREAM)
+        FOR_EACH_EVENT (work, stream)
+            if (scope_has(within, work) && work_owner(profile, work) == NONE)
+                scope_add_work(scope, profile, work);
+}
+
+bool *ops_matching(const struct profile *profile, const char *pattern)
+{
+    bool *matches = array_new(profile->names.count, sizeof *matches);
+    for (size_t i = 0; matches && i < profile->labels.count; i++) {
+        const struct label *label = &profile->labels.items[i];
+        const struct name *name = &profile->names.items[label->name];
+        if (name->kind == EVENT_RANGE && !(label->traits & TRAIT_STACK))
+            matches[label->name] = text_matches(name->text, pattern);
+    }
+    return matches;
+}
+
+struct named {
+    const struct profile *profile;
+    const bool *matches;
+};
+
+static bool has_matching_name(const void *context, event_id range)
+{
+    const struct named *named = context;
+    return named->matches[event_label(named->profile, range)->name];
+}
+
+bool scope_of_pattern(struct scope *scope, const struct profile *profile, const char *pattern)
+{
+    bool *matches = ops_matching(profile, pattern);
+    bool ok = scope_open(scope, profile, false) && matches &&
+              scope_add_ranges(scope, profile, &(struct scope){0}, has_matching_name,
+                               &(struct named){profile, matches});
+    free(matches);
+    return ok;
+}
