@@ -1,0 +1,22 @@
+/* What the program does: print, or browse. Each returns false with the error that main should report. */
+#ifndef KPROF_CLI_COMMANDS_H
+#define KPROF_CLI_COMMANDS_H
+
+#include "kprof/cli/options.h"
+
+/* Reports, --export and --fail-over. Data goes to `out`, and warnings and the diagnosis to `notes`. */
+bool command_print(const struct options *options, FILE *out, FILE *notes, struct error *error);
+
+struct settings;
+
+/* --keys and --screen. */
+bool command_play(const struct options *options, const struct settings *settings, FILE *out,
+                  struct error *error);
+
+/* Prints instead when the terminal cannot draw. */
+bool command_browse(const struct options *options, const struct settings *settings, struct error *error);
+
+/* Writes "kprof-tui: " and a message that may quote a file. */
+void print_message(FILE *out, const char *message);
+
+#endif

@@ -1,0 +1,148 @@
+#include "kprof/cli/commands.h"
+
+#include "kprof/analysis/diff.h"
+#include "kprof/analysis/doctor.h"
+#include "kprof/base/units.h"
+#include "kprof/cli/workspace.h"
+#include "kprof/report/export.h"
+#include "kprof/term/signals.h"
+
+enum { DEFAULT_TEXT_ROWS = 20 };
+
+struct printer {
+    const struct options *options;
+    FILE *out, *notes;
+    struct error *error;
+};
+
+void print_message(FILE *out, const char *message)
+{
+    struct buffer clean = {0};
+    text_add_clean(&clean, message, "\n");
+    fprintf(out, "kprof-tui: %s\n", clean.failed ? "out of memory" : buffer_text(&clean));
+    buffer_free(&clean);
+}
+
+static bool keep_going(void *context, const char *stage, double fraction)
+{
+    (void)context, (void)stage, (void)fraction;
+    return !signals_stop_requested();
+}
+
+static void print_warnings(const struct printer *printer, const struct profile *profile)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i <= profile->recording.warnings.count; i++) {
+        buffer_clear(&text);
+        buffer_printf(&text, "warning: %s: ", profile->title);
+        size_t prefix = text.length;
+        if (i < profile->recording.warnings.count)
+            buffer_add(&text, profile->recording.warnings.items[i]);
+        else
+            skipped_rows_add_text(&text, &profile->recording);
+        if (text.length > prefix)
+            print_message(printer->notes, buffer_text(&text));
+    }
+    buffer_free(&text);
+}
+
+static bool write_table(const struct printer *printer, const struct report *report, struct table *table,
+                        uint32_t most_rows)
+{
+    const struct options *options = printer->options;
+    bool is_cut_short = options->top == UNKNOWN && options->format == OUTPUT_TEXT && !table_is_prose(table);
+    int64_t top = options->top != UNKNOWN ? options->top : is_cut_short ? DEFAULT_TEXT_ROWS : INT64_MAX;
+    struct row_list list = {NULL, (uint32_t)MIN(top, (int64_t)MIN(table->row_count, most_rows))};
+    bool ok = options->format == OUTPUT_CSV ? write_csv(printer->out, table, list, printer->error)
+              : options->format == OUTPUT_JSON
+                  ? write_json(printer->out, report->name, table, list, printer->error)
+                  : write_text(printer->out, table, list, printer->error);
+    if (ok && is_cut_short && list.count < MIN(table->row_count, most_rows))
+        fprintf(printer->notes, "(%u of %s rows; --top N prints more)\n", list.count,
+                format_count(table->row_count).text);
+    return ok;
+}
+
+static bool print_report(const struct printer *printer, const struct report *report,
+                         struct opened_profile *opened, bool header_only)
+{
+    struct table table = table_open(&opened->analysis, &opened->scope);
+    bool ok = table_build(&table, report->build) || fail_memory(printer->error);
+    table.note = header_only ? "" : table.note;
+    if (ok && !(header_only && table_is_prose(&table) && printer->options->format == OUTPUT_TEXT))
+        ok = write_table(printer, report, &table, header_only ? 0 : UINT32_MAX);
+    if (ok && !header_only && table.row_count == 0 && *table.empty)
+        print_message(printer->notes, table.empty);
+    table_free(&table);
+    return ok;
+}
+
+static bool fail_no_work(const struct printer *printer, struct opened_profile *opened, bool with_diagnosis)
+{
+    struct options as_text = {.top = UNKNOWN};
+    struct printer to_notes = {&as_text, printer->notes, printer->notes, printer->error};
+    if (with_diagnosis && !print_report(&to_notes, &reports[REPORT_DOCTOR], opened, false))
+        return false;
+    error_set(printer->error, STATUS_NO_WORK, "%s holds no GPU work.", opened->profile.title);
+    return false;
+}
+
+static bool check_regression(const struct printer *printer, struct opened_profile *opened)
+{
+    double allowed = printer->options->fail_over_percent;
+    struct gpu_change change;
+    if (!measure_gpu_change(&opened->analysis, &opened->scope, &change))
+        return fail_memory(printer->error);
+    if ((double)(change.ns - change.base_ns) * 100 <= allowed * (double)change.base_ns)
+        return true;
+    struct buffer text = {0};
+    gpu_change_add_text(&text, &change);
+    error_set(printer->error, STATUS_REGRESSED, "%s, which is more than the %g%% allowed.",
+              buffer_text(&text), allowed);
+    buffer_free(&text);
+    return false;
+}
+
+static bool print_loaded(const struct printer *printer, const struct report *report,
+                         struct workspace *workspace)
+{
+    struct opened_profile *opened = &workspace->main;
+    struct opened_profile *empty = !opened->profile.work_in_file ? opened
+                                   : printer->options->base_path && !workspace->base.profile.work_in_file
+                                       ? &workspace->base
+                                       : NULL;
+    bool is_refused = empty && report->needs_work, is_doctor = report == &reports[REPORT_DOCTOR];
+    if (!print_report(printer, report, opened, is_refused && !is_doctor))
+        return false;
+    if (is_refused)
+        return fail_no_work(printer, empty, !is_doctor);
+    return printer->options->fail_over_percent < 0 || check_regression(printer, opened);
+}
+
+bool command_print(const struct options *options, FILE *out, FILE *notes, struct error *error)
+{
+    struct printer printer = {options, out, notes, error};
+    const struct report *report = options->report;
+    if (!report && (options->base_path || !options->export_path))
+        report = &reports[options->base_path ? REPORT_DIFF : REPORT_SUMMARY];
+
+    /* While temporary files exist, a signal only asks to stop, so that they are removed. */
+    struct progress progress = {keep_going, NULL};
+    struct workspace workspace;
+    signals_catch_stops();
+    bool ok = workspace_open(&workspace, options,
+                             report && !options->export_path ? report->tracks : TRACKS_ALL, &progress, error);
+    if (ok && options->export_path)
+        ok = export_trace(options->export_path, &workspace.main.profile, &workspace.main.scope, &progress,
+                          error);
+    signals_release_stops();
+    ok = ok && progress_report(&progress, "", 1, error);
+
+    if (ok) {
+        print_warnings(&printer, &workspace.main.profile);
+        print_warnings(&printer, &workspace.base.profile);
+        ok = !report || print_loaded(&printer, report, &workspace);
+    }
+    workspace_close(&workspace);
+    return ok;
+}

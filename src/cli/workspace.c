@@ -1,0 +1,54 @@
+#include "kprof/cli/workspace.h"
+
+#include "kprof/import/import.h"
+
+static bool open_profile(struct opened_profile *opened, const char *path, const struct options *options,
+                         unsigned wanted, const struct progress *progress, struct error *error)
+{
+    struct import_request request = import_request_for(path);
+    request.wanted = wanted | (options->op_pattern || options->base_path ? TRACKS_LINKED : 0);
+    request.device = options->device;
+    request.from_ns = options->from_ns;
+    request.to_ns = options->to_ns;
+    request.progress = *progress;
+    if (!import_profile(&request, &opened->profile, error))
+        return false;
+
+    /* The diagnosis needs all that there is. */
+    if (opened->profile.work_in_file == 0 && request.wanted & TRACKS_WORK && request.wanted != TRACKS_ALL) {
+        profile_free(&opened->profile);
+        request.wanted = TRACKS_ALL;
+        if (!import_profile(&request, &opened->profile, error))
+            return false;
+    }
+    opened->analysis = (struct analysis){
+        .profile = &opened->profile, .step_pattern = options->step_pattern, .workers = request.workers};
+    return !options->op_pattern || scope_of_pattern(&opened->scope, &opened->profile, options->op_pattern) ||
+           fail_memory(error);
+}
+
+bool workspace_open(struct workspace *workspace, const struct options *options, unsigned wanted,
+                    const struct progress *progress, struct error *error)
+{
+    *workspace = (struct workspace){0};
+    if (!open_profile(&workspace->main, options->path, options, wanted, progress, error))
+        return false;
+    if (!options->base_path)
+        return true;
+    workspace->main.analysis.base = &workspace->base.analysis;
+    workspace->main.analysis.base_scope = &workspace->base.scope;
+    return open_profile(&workspace->base, options->base_path, options, TRACKS_LINKED, progress, error);
+}
+
+static void close_profile(struct opened_profile *opened)
+{
+    scope_free(&opened->scope);
+    analysis_free(&opened->analysis);
+    profile_free(&opened->profile);
+}
+
+void workspace_close(struct workspace *workspace)
+{
+    close_profile(&workspace->main);
+    close_profile(&workspace->base);
+}
