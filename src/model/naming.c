@@ -4,8 +4,6 @@
 #include "kprof/model/kernel_name.h"
 #include "kprof/model/op_text.h"
 
-#include <inttypes.h>
-
 struct namer {
     const struct sink *sink;
     struct profile *profile;
@@ -112,21 +110,13 @@ static struct name describe(struct namer *namer, enum event_kind kind, const cha
     return name;
 }
 
-static void add_domain(struct namer *namer, const struct label_parts *parts)
-{
-    const char *title = sink_title(namer->sink, TITLE_DOMAIN, parts->process, parts->domain);
-    if (parts->domain && !*title)
-        buffer_printf(&namer->scratch, "domain %" PRId64, parts->domain);
-    else if (parts->domain)
-        buffer_add(&namer->scratch, title);
-}
-
 /* A name's key is its kind, its domain, a NUL and its text. */
 static uint32_t find_name(struct namer *namer, const struct label_parts *parts)
 {
     struct profile *profile = namer->profile;
     buffer_add_char(&namer->scratch, (char)('A' + parts->kind));
-    add_domain(namer, parts);
+    buffer_add(&namer->scratch,
+               parts->domain ? sink_title(namer->sink, TITLE_DOMAIN, parts->process, parts->domain) : "");
     buffer_add_char(&namer->scratch, '\0');
     buffer_add(&namer->scratch, buffer_text(&namer->text));
     uint32_t index = namer->scratch.failed
