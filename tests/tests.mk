@@ -1,0 +1,61 @@
+# Tests, linters, fuzzers and benchmarks. Part of the Makefile.
+
+.PHONY: check screens fuzz bench format lint lint-format lint-layers lint-tidy
+
+LIBRARY_OBJECTS := $(filter-out $(BUILD)/src/main.o,$(OBJECTS))
+SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+TEST_LIBS = $(CMOCKA_LIBS) $(PACKAGE_LIBS) $(SYSTEM_LIBS)
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_REPLAYS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/fuzz_%)
+ALL_TESTS := $(sort $(UNIT_TESTS)) $(FUZZ_REPLAYS) $(wildcard tests/scripts/test_*.sh)
+
+test_named = $(or $(filter %/$(1) %/test_$(1) %/test_$(1).sh,$(ALL_TESTS)),$(error there is no test '$(1)'))
+CHOSEN_TESTS := $(if $(TESTS),$(foreach name,$(TESTS),$(call test_named,$(name))),$(ALL_TESTS))
+RUN_TESTS = KPROF_PROGRAM='$(abspath $(PROGRAM))' sh tests/scripts/run-tests.sh
+
+check: $(PROGRAM) $(CHOSEN_TESTS) ## run the tests, or only TESTS="name ..."
+	@$(RUN_TESTS) $(CHOSEN_TESTS)
+
+screens: $(PROGRAM) $(BUILD)/tests/unit/test_screens ## rewrite the screens that the tests expect
+	@KPROF_UPDATE_SCREENS=1 $(RUN_TESTS) $(BUILD)/tests/unit/test_screens
+
+$(UNIT_TESTS): %: %.o $(SUPPORT_OBJECTS) $(LIBRARY_OBJECTS)
+	$(call step,LINK,$@) $(LINK) $(TEST_LIBS)
+
+$(FUZZ_REPLAYS): %: %.o $(BUILD)/tests/fuzz/replay.o $(SUPPORT_OBJECTS) $(LIBRARY_OBJECTS)
+	$(call step,LINK,$@) $(LINK) $(TEST_LIBS)
+
+# New inputs and crashes stay in the build folder. A crash worth keeping goes to tests/fuzz/cases/NAME/.
+FUZZ = $(FUZZ_NAMES)
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+
+fuzz: | $(AFTER_SETUP) ## fuzz each parser, or only FUZZ="name ...", for FUZZ_SECONDS
+	@$(MAKE) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ:%=fuzz-%)
+
+$(FUZZ_NAMES:%=fuzz-%): fuzz-%: $(BUILD)/fuzzer_%
+	@mkdir -p $(BUILD)/corpus/$*
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
+		-artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* tests/fuzz/cases/$*
+
+$(FUZZ_NAMES:%=$(BUILD)/fuzzer_%): $(BUILD)/fuzzer_%: $(BUILD)/tests/fuzz/fuzz_%.o $(SUPPORT_OBJECTS) \
+		$(LIBRARY_OBJECTS)
+	$(call step,LINK,$@) $(LINK) -fsanitize=fuzzer $(TEST_LIBS)
+
+format: | $(AFTER_SETUP) ## format all C files in place
+	@$(CLANG_FORMAT) -i $(ALL_SOURCES) $(ALL_HEADERS)
+
+lint: lint-format lint-layers lint-tidy ## check format, layers and clang-tidy, or only FILES="a.c ..."
+
+FILES = $(ALL_SOURCES)
+
+lint-format: | $(AFTER_SETUP)
+	@$(CLANG_FORMAT) --dry-run -Werror $(FILES) $(ALL_HEADERS)
+
+lint-layers:
+	@awk -f tests/scripts/check-layers.awk $(filter-out tests/%,$(ALL_SOURCES) $(ALL_HEADERS))
+
+lint-tidy: $(FILES:%.c=$(BUILD)/%.tidy)
+
+$(BUILD)/%.tidy: %.c $(ALL_HEADERS) .clang-tidy $(BUILD)/flags | $(THEME_BYTES)
+	$(call step,TIDY,$<) $(CLANG_TIDY) --quiet $< -- $(FLAGS_OF_SOURCE) -fno-caret-diagnostics && touch $@
