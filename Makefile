@@ -34,7 +34,8 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-p
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Iinclude -I$(BUILD) $(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS)) \
 	$(WARNINGS) $(CPPFLAGS)
 TEST_FLAGS = -Isrc -Itests $(patsubst -I%,-isystem %,$(CMOCKA_CFLAGS))
-FLAGS_OF_SOURCE = $(SOURCE_FLAGS) $(if $(filter tests/%,$<),$(TEST_FLAGS))
+# Hidden, so that no function of ours takes the place of a library's that has the same name.
+FLAGS_OF_SOURCE = $(SOURCE_FLAGS) $(if $(filter tests/%,$<),$(TEST_FLAGS),-fvisibility=hidden)
 # libstdc++ is here for its demangler alone.
 SYSTEM_LIBS = -lstdc++ -lm -pthread $(LDLIBS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
@@ -90,7 +91,7 @@ $(THEME_BYTES): $(BUILD)/%.inc: %.yaml
 $(BUILD)/flags: FORCE | $(AFTER_SETUP)
 	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES) || \
 		{ echo 'A library or pkg-config is missing. On Debian or Ubuntu, run: make setup' >&2; exit 1; }
-	@mkdir -p $(@D); flags='$(subst ','\'',$(CC) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(LDLIBS))'; \
+	@mkdir -p $(@D); flags='$(subst ','\'',$(CC) $(FLAGS_OF_SOURCE) $(CFLAGS) $(LDFLAGS) $(LDLIBS))'; \
 		[ "$$flags" = "$$(cat $@ 2> /dev/null)" ] || printf '%s\n' "$$flags" > $@
 
 include tests/tests.mk
