@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+enum { MAX_LISTED_PROCESSES = 8 };
+
 struct doctor {
     const struct profile *profile;
     const struct recording *recording;
@@ -12,6 +14,7 @@ struct doctor {
     struct arena *arena;
     struct buffer text;
     int64_t calls, launches;
+    bool gave_plain_command;
 };
 
 static void add(struct doctor *doctor, struct diagnosis_entry entry)
@@ -31,8 +34,13 @@ static const char *take_text(struct doctor *doctor)
     return text;
 }
 
+/* `advice` ends in a colon. The plain command is given once, so that the causes fit a screen. */
 static const char *with_command(struct doctor *doctor, const char *advice, bool as_root, const char *options)
 {
+    bool is_plain = !as_root && !*options;
+    if (is_plain && doctor->gave_plain_command)
+        return arena_printf(doctor->arena, "%.*s.", (int)strlen(advice) - 1, advice);
+    doctor->gave_plain_command |= is_plain;
     buffer_add(&doctor->text, advice);
     recipe_add_command(&doctor->text, doctor->recording, as_root, options);
     return take_text(doctor);
@@ -53,8 +61,7 @@ static int64_t count_launches(const struct profile *profile, const struct track 
 
 static void add_container(struct doctor *doctor, bool is_proved, const char *evidence)
 {
-    add(doctor, (struct diagnosis_entry){"wrapped-container",
-                                         "The program ran in a container, and the profiler outside it",
+    add(doctor, (struct diagnosis_entry){"wrapped-container", "The profiler ran outside the container",
                                          is_proved, evidence,
                                          with_command(doctor,
                                                       "Start the container with --runtime nvidia "
@@ -131,9 +138,12 @@ static void check_testimony(struct doctor *doctor)
 static void check_calls(struct doctor *doctor)
 {
     int64_t media_calls = profile_count(doctor->profile, TRACK_MEDIA);
+    /* A window hides calls, and DLProf keeps a launch only together with its work. */
+    bool sees_all_calls = !doctor->profile->is_partial && doctor->recording->format != FORMAT_DLPROF;
+    bool is_explained = doctor->diagnosis->count > 0 && doctor->diagnosis->entries[0].is_proved;
     if (doctor->launches > 0)
         add(doctor, (struct diagnosis_entry){
-                        "launches-without-work", "Kernels were launched, but their records are missing", true,
+                        "launches-without-work", "Launched kernels were not recorded", true,
                         arena_printf(doctor->arena, "The file has %s launch call%s and no GPU work.",
                                      format_count(doctor->launches).text, plural(doctor->launches)),
                         with_command(doctor,
@@ -150,7 +160,7 @@ static void check_calls(struct doctor *doctor)
                                      true, "--soc-metrics=true")});
     else if (doctor->calls > 0)
         add(doctor, (struct diagnosis_entry){
-                        "no-launches", "The program launched nothing", true,
+                        "no-launches", "The program launched nothing", sees_all_calls,
                         arena_printf(doctor->arena, "The file has %s CUDA call%s, and none launches work.",
                                      format_count(doctor->calls).text, plural(doctor->calls)),
                         with_command(doctor,
@@ -160,34 +170,63 @@ static void check_calls(struct doctor *doctor)
     else
         add(doctor,
             (struct diagnosis_entry){
-                "no-cuda-calls", "No CUDA call was recorded", true,
+                "no-cuda-calls", "No CUDA call was recorded", sees_all_calls,
                 "The file has no CUDA call and no GPU work.",
-                doctor->diagnosis->count
+                is_explained
                     ? "This follows from the cause above."
                     : with_command(
                           doctor,
-                          "Check that the program uses the GPU, rule out the causes below, and record again:",
+                          "Check that the program uses the GPU, rule out the other causes, and record again:",
                           false, "")});
+}
+
+static bool ran_nvprof(const struct recording *recording)
+{
+    return recording->format == FORMAT_NVPROF || (recording->format == FORMAT_SESSION && recording->version);
+}
+
+static void add_unsupported(struct doctor *doctor, bool is_proved, const char *evidence)
+{
+    struct recording nsys = {.format = FORMAT_NSYS, .on_jetson = doctor->recording->on_jetson || !is_proved};
+    buffer_add(&doctor->text, "Use Nsight Systems instead:");
+    recipe_add_command(&doctor->text, &nsys, false, "");
+    add(doctor, (struct diagnosis_entry){"nvprof-unsupported", "nvprof cannot profile this GPU", is_proved,
+                                         evidence, take_text(doctor)});
+}
+
+/* What the kind of file proves by itself. */
+static void check_tool(struct doctor *doctor)
+{
+    const struct recording *recording = doctor->recording;
+    const struct device *devices = doctor->profile->listed_devices.items;
+    bool all_too_new = ran_nvprof(recording) && doctor->profile->listed_devices.count > 0;
+    for (size_t i = 0; i < doctor->profile->listed_devices.count; i++)
+        all_too_new &= devices[i].compute_major >= 8;
+    if (all_too_new)
+        add_unsupported(doctor, true,
+                        arena_printf(doctor->arena,
+                                     "%s has compute capability %d.%d, and nvprof refuses 8.0 and up.",
+                                     devices->name, devices->compute_major, devices->compute_minor));
+    if (recording->format == FORMAT_SESSION && !recording->version)
+        add(doctor,
+            (struct diagnosis_entry){
+                "empty-session", "The session was saved with no timeline", true, "It holds no recording.",
+                with_command(doctor, "Run Generate Timeline before saving it, or record with nvprof:", false,
+                             "")});
+    if (recording->format == FORMAT_PYTORCH && recording->legacy_profiler)
+        add(doctor,
+            (struct diagnosis_entry){"legacy-profiler", "The legacy autograd profiler records no kernels",
+                                     true, "Its events have no category, and its \"CUDA functions\" are ops.",
+                                     with_command(doctor, "Use torch.profiler instead:", false, "")});
+    if (recording->format == FORMAT_DLPROF)
+        add(doctor, (struct diagnosis_entry){"try-nsys-export", "DLProf may have dropped the kernels", false,
+                                             "Its kernel table is empty.",
+                                             "Open the Nsight Systems export of the same run, which DLProf "
+                                             "leaves beside this file:\n  kprof-tui nsys_profile.sqlite"});
 }
 
 static void list_nvprof_possibilities(struct doctor *doctor)
 {
-    for (size_t i = 0; i < doctor->profile->listed_devices.count; i++) {
-        const struct device *device = &doctor->profile->listed_devices.items[i];
-        if (device->compute_major < 8)
-            continue;
-        buffer_add(&doctor->text, "Use Nsight Systems instead:");
-        recipe_add_command(
-            &doctor->text,
-            &(struct recording){.format = FORMAT_NSYS, .on_jetson = doctor->recording->on_jetson}, false, "");
-        add(doctor,
-            (struct diagnosis_entry){
-                "nvprof-unsupported", "nvprof cannot profile this GPU", true,
-                arena_printf(doctor->arena, "%s has compute capability %d.%d, and nvprof refuses 8.0 and up.",
-                             device->name, device->compute_major, device->compute_minor),
-                take_text(doctor)});
-        return;
-    }
     add_not_root(doctor, false,
                  "nvprof records nothing without root on a Jetson, or where the driver restricts profiling.");
     add_cupti_in_use(doctor, false, "Only one tool at a time can use CUPTI, and TensorFlow often takes it.");
@@ -196,37 +235,18 @@ static void list_nvprof_possibilities(struct doctor *doctor)
                                          with_command(doctor, "Record a file for each process:", false,
                                                       "--profile-child-processes")});
     if (doctor->profile->listed_devices.count == 0)
-        add(doctor,
-            (struct diagnosis_entry){"nvprof-unsupported", "nvprof cannot profile this GPU", false,
-                                     "The file names no GPU, and nvprof refuses an Orin or anything newer.",
-                                     "Use Nsight Systems there:\n  sudo env \"PATH=$PATH\" nsys profile -t "
-                                     "cuda,nvtx -s none -f true -o run --export=sqlite python3 app.py"});
+        add_unsupported(doctor, false,
+                        "The file names no GPU, and nvprof refuses an Orin or anything newer.");
 }
 
 static void list_possibilities(struct doctor *doctor)
 {
     const struct recording *recording = doctor->recording;
-    if (recording->format == FORMAT_SESSION)
-        add(doctor, (struct diagnosis_entry){
-                        "empty-session", "The session was saved with no timeline",
-                        doctor->profile->event_count == 0, "It holds no recorded GPU work.",
-                        with_command(doctor, "Run Generate Timeline before saving it, or record with nvprof:",
-                                     false, "")});
-    if (recording->format == FORMAT_NVPROF || (recording->format == FORMAT_SESSION && recording->version)) {
+    if (ran_nvprof(recording)) {
         list_nvprof_possibilities(doctor);
-    } else if (recording->format == FORMAT_PYTORCH && recording->legacy_profiler) {
-        add(doctor,
-            (struct diagnosis_entry){"legacy-profiler", "The legacy autograd profiler records no kernels",
-                                     true, "Its events have no category, and its \"CUDA functions\" are ops.",
-                                     with_command(doctor, "Use torch.profiler instead:", false, "")});
     } else if (recording->format == FORMAT_PYTORCH) {
         add_not_traced(doctor, false,
                        "The trace has no CUDA activity, as when only ProfilerActivity.CPU is requested.");
-    } else if (recording->format == FORMAT_DLPROF) {
-        add(doctor, (struct diagnosis_entry){"try-nsys-export", "DLProf may have dropped the kernels", false,
-                                             "Its kernel table is empty.",
-                                             "Open the Nsight Systems export of the same run, which DLProf "
-                                             "leaves beside this file:\n  kprof-tui nsys_profile.sqlite"});
     } else if (recording->format == FORMAT_NSYS) {
         add_not_root(doctor, false,
                      recording->on_jetson ? "This is a Jetson, where tracing CUDA often needs root."
@@ -243,6 +263,7 @@ static void diagnose_no_work(struct doctor *doctor)
     FOR_EACH_TRACK (calls, doctor->profile, TRACK_CUDA)
         doctor->launches += count_launches(doctor->profile, calls);
     check_testimony(doctor);
+    check_tool(doctor);
     bool is_explained = doctor->diagnosis->count > 0 && doctor->diagnosis->entries[0].is_proved;
     check_calls(doctor);
     if (!is_explained && doctor->calls == 0 && profile_count(doctor->profile, TRACK_MEDIA) == 0)
@@ -262,20 +283,21 @@ static void check_graphs(struct doctor *doctor)
         }
     }
     if (graphs)
-        add(doctor,
-            (struct diagnosis_entry){
-                "graphs-traced-whole", "CUDA graphs were traced whole, which hides their kernels", true,
-                arena_printf(doctor->arena, "Graphs take %s in %s launch%s, %s of the GPU time.",
-                             format_time(graph_ns).text, format_count(graphs).text, graphs == 1 ? "" : "es",
-                             format_share(graph_ns, all_ns).text),
-                with_command(doctor, "Trace them by node:", false, "--cuda-graph-trace=node")});
+        add(doctor, (struct diagnosis_entry){
+                        "graphs-traced-whole", "Whole graphs hide their kernels", true,
+                        arena_printf(doctor->arena, "Graphs take %s in %s launch%s, %s of the GPU time.",
+                                     format_time(graph_ns).text, format_count(graphs).text,
+                                     graphs == 1 ? "" : "es", format_share(graph_ns, all_ns).text),
+                        with_command(doctor, "Trace them by node:", false, "--cuda-graph-trace=node")});
 }
 
 static void check_processes(struct doctor *doctor)
 {
     const struct profile *profile = doctor->profile;
     int64_t launches = 0;
-    for (size_t i = 0; i < profile->threads.count && !profile->is_partial; i++) {
+    size_t most_entries = doctor->diagnosis->count + MAX_LISTED_PROCESSES;
+    for (size_t i = 0;
+         i < profile->threads.count && !profile->is_partial && doctor->diagnosis->count < most_entries; i++) {
         const struct thread *thread = &profile->threads.items[i];
         if (thread->process_runs.first == thread->process_runs.end && thread->tracks[TRACK_CUDA])
             launches += count_launches(profile, thread->tracks[TRACK_CUDA]);
@@ -283,7 +305,7 @@ static void check_processes(struct doctor *doctor)
             continue;
         add(doctor,
             (struct diagnosis_entry){
-                "process-without-work", "A process launched kernels, but their records are missing", true,
+                "process-without-work", "One process's kernels were not recorded", true,
                 arena_printf(doctor->arena, "Process %" PRId64 " has %s launch call%s and no GPU work.",
                              thread->process & UINT32_MAX, format_count(launches).text, plural(launches)),
                 "Its buffers were probably never flushed. Let it synchronize and end normally, not by a kill "
@@ -307,8 +329,8 @@ static void diagnose_healthy(struct doctor *doctor)
     check_processes(doctor);
     if (profile_count(doctor->profile, TRACK_RANGES) == 0 && !doctor->profile->is_partial)
         add(doctor, (struct diagnosis_entry){"no-ranges", "There are no ranges", true,
-                                             "The file has GPU work but no op or NVTX range.",
-                                             recipe_for_ranges(doctor->recording)});
+                                             "Without them, kernels cannot be tied to the model.",
+                                             recipe_to_mark_ranges(doctor->recording)});
 }
 
 void skipped_rows_add_text(struct buffer *text, const struct recording *recording)
@@ -340,8 +362,10 @@ static void check_file(struct doctor *doctor)
 
 const struct diagnosis *diagnose(const struct profile *profile, struct arena *arena)
 {
-    struct doctor doctor = {
-        profile, &profile->recording, arena_array(arena, 1, sizeof(struct diagnosis)), arena, {0}, 0, 0};
+    struct doctor doctor = {.profile = profile,
+                            .recording = &profile->recording,
+                            .diagnosis = arena_array(arena, 1, sizeof(struct diagnosis)),
+                            .arena = arena};
     if (!doctor.diagnosis)
         return NULL;
     if (profile->work_in_file)
@@ -351,7 +375,9 @@ const struct diagnosis *diagnose(const struct profile *profile, struct arena *ar
     check_file(&doctor);
     if (doctor.diagnosis->count == 0)
         add(&doctor, (struct diagnosis_entry){"healthy", "The profile is healthy", true,
-                                              "It has GPU work and ranges, and no row was skipped.",
+                                              profile->is_partial
+                                                  ? "It has GPU work, and no row was skipped."
+                                                  : "It has GPU work and ranges, and no row was skipped.",
                                               "Nothing needs recording again."});
     bool ok = !doctor.text.failed && !arena->failed;
     buffer_free(&doctor.text);

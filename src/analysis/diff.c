@@ -6,11 +6,10 @@
 #include "kprof/analysis/op_totals.h"
 #include "kprof/analysis/reports.h"
 #include "kprof/analysis/steps.h"
+#include "kprof/base/sort.h"
 #include "kprof/base/units.h"
 #include "kprof/model/kernel_name.h"
 #include "kprof/model/ownership.h"
-
-#include <math.h>
 
 enum { KIND, NAME, BASE_COUNT, COUNT, BASE_TOTAL, TOTAL, CHANGE, CHANGE_PERCENT, SUBJECT, COLUMNS };
 enum side { BASE, NEW, SIDES };
@@ -41,16 +40,16 @@ struct comparison {
     bool by_short_name; /* tools demangle differently, so across formats only short names agree */
 };
 
-static int64_t per_step_ns(const struct diff *diff, uint32_t row, enum side side)
+static int64_t per_step_ns(const struct diff *diff, const struct diff_row *row, enum side side)
 {
-    return (diff->rows[row].totals_ns[side] + diff->steps[side] / 2) / diff->steps[side];
+    return (row->totals_ns[side] + diff->steps[side] / 2) / diff->steps[side];
 }
 
 static struct cell diff_cell(struct table *table, uint32_t index, int column)
 {
     const struct diff *diff = table->data;
     const struct diff_row *row = &diff->rows[index];
-    int64_t base_ns = per_step_ns(diff, index, BASE), new_ns = per_step_ns(diff, index, NEW);
+    int64_t base_ns = per_step_ns(diff, row, BASE), new_ns = per_step_ns(diff, row, NEW);
     switch (column) {
     case KIND: return cell_text(row->kind);
     case NAME: return cell_text(row->name);
@@ -123,6 +122,13 @@ static bool add_side(struct comparison *comparison, enum side side, struct analy
     return ok;
 }
 
+static bool changed_more(const void *a, const void *b, const void *diff)
+{
+    return llabs(per_step_ns(diff, a, NEW) - per_step_ns(diff, a, BASE)) >
+           llabs(per_step_ns(diff, b, NEW) - per_step_ns(diff, b, BASE));
+}
+
+/* Leaves the largest changes first, gains and losses alike. */
 static bool finish(struct comparison *comparison, bool ok, int64_t base_steps, int64_t steps)
 {
     struct table *table = comparison->table;
@@ -139,9 +145,7 @@ static bool finish(struct comparison *comparison, bool ok, int64_t base_steps, i
     table->data = diff;
     table->cell = diff_cell;
     table->target = diff_target;
-    table->sort_column = CHANGE;
-    table->descending = true;
-    return ok;
+    return ok && sort_array(rows, table->row_count, sizeof *rows, changed_more, diff);
 }
 
 /* Makes the scope of the work `within` that belongs to the steps after warm-up, and counts those steps. */
@@ -250,7 +254,7 @@ static bool add_idle(struct comparison *comparison, enum side side, const struct
     struct index_span busy =
         lane_find(&analysis->profile->devices.items[device].busy, step->start_ns, step->end_ns, NONE);
     int64_t longest_ns[CAUSES] = {0};
-    struct target longest[CAUSES];
+    struct target longest[CAUSES] = {{0}};
     for (uint32_t i = busy.first; i + 1 < busy.end; i++) {
         uint32_t index = gaps->device_firsts[device] + i;
         struct gap gap = gap_at(analysis->profile, gaps, index);
@@ -291,6 +295,8 @@ bool build_step_diff(struct table *table, uint32_t step)
     if (!finish(&comparison, ok, 1, 1) || !titled)
         return false;
     table->columns = memcpy(titled, columns, sizeof columns);
+    table->sort_column = CHANGE;
+    table->descending = true;
     titled[BASE_TOTAL].title = "median";
     titled[TOTAL].title = "this step";
     return true;

@@ -37,7 +37,7 @@ bool build_doctor(struct table *table)
     table->row_count = (uint32_t)diagnosis->count;
     table->cell = doctor_cell;
     table->note = table->profile->work_in_file
-                      ? "The recording is healthy enough to analyse: it holds GPU work."
+                      ? "This profile holds GPU work, so it can be analysed."
                       : "This profile holds no GPU work. The likeliest cause comes first.";
     return true;
 }

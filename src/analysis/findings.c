@@ -5,7 +5,7 @@
 #include "kprof/base/sort.h"
 #include "kprof/model/ownership.h"
 
-enum { LEAST_PERCENT_AT_STAKE = 5, MANY_KERNELS = 20, ENOUGH_STEPS = 5 };
+enum { MANY = 20, ENOUGH_STEPS = 5, SMALL_COPY_BYTES = 64 * 1024 };
 
 struct adviser {
     const struct analysis *analysis;
@@ -16,199 +16,238 @@ struct adviser {
     size_t count;
 };
 
-static bool matters(const struct adviser *adviser, const struct stake *stake)
+/* `observation` opens the evidence, which goes on with the figures. */
+struct rule {
+    const char *key, *title, *observation, *advice;
+};
+
+static bool matters(const struct stake *stake, int64_t whole_ns)
 {
-    int64_t whole_ns = stake->worst.kind == TARGET_EVENT
-                           ? MAX(adviser->overview->window_ns, adviser->overview->gpu_ns)
-                           : adviser->overview->window_ns;
-    return stake->ns > 0 && percent_of(stake->ns, whole_ns) >= LEAST_PERCENT_AT_STAKE;
+    return stake->count > 0 && percent_of(stake->ns, whole_ns) >= LEAST_PERCENT_AT_STAKE;
 }
 
-static struct finding *add(struct adviser *adviser, const struct stake *stake, struct finding finding)
+static struct finding *add(struct adviser *adviser, const struct stake *stake, struct rule rule,
+                           const char *unit, const char *evidence)
 {
-    finding.count = stake->count;
-    finding.at_stake_ns = stake->ns;
-    finding.target = stake->worst;
-    adviser->findings[adviser->count] = finding;
-    return &adviser->findings[adviser->count++];
+    struct finding *finding = &adviser->findings[adviser->count++];
+    *finding = (struct finding){rule.key,    rule.title,   unit,      evidence,
+                                rule.advice, stake->count, stake->ns, stake->worst};
+    return finding;
 }
 
-/* "12 gaps, the worst 35 ms in cudaMalloc" */
-static const char *describe_gaps(const struct adviser *adviser, const struct stake *stake, enum cause cause)
+/* "Observation: 12 gaps, the worst 35 ms in cudaMalloc." */
+static const char *describe(const struct adviser *adviser, const struct stake *stake, struct rule rule,
+                            const char *counted, const char *relation, event_id place)
 {
-    const struct profile *profile = adviser->profile;
-    struct gap gap = gap_at(profile, adviser->analysis->gaps, stake->worst.id);
-    struct explanation why = gap_explain(profile, &gap, &(uint32_t){NONE});
-    why.cause = why.cause >= CAUSE_QUEUED ? why.cause : cause;
-    event_id culprit = why.cause >= CAUSE_QUEUED ? NONE : gap_culprit(profile, &gap, &why);
-    return arena_printf(adviser->arena, "%s gap%s; the worst costs %s %s %.80s",
-                        format_count(stake->count).text, plural(stake->count),
-                        format_time(stake->worst_ns).text,
-                        culprit == NONE       ? "before"
-                        : cause == CAUSE_SYNC ? "after"
-                                              : "in",
-                        event_name(profile, culprit == NONE ? gap.after : culprit)->short_text);
+    return arena_printf(adviser->arena, "%s: %s %s, %s%s %s %.80s.", rule.observation,
+                        format_count(stake->count).text, counted, stake->count > 1 ? "the worst " : "",
+                        format_time(stake->worst_ns).text, relation,
+                        event_name(adviser->profile, place)->short_text);
 }
 
-static void add_gap_finding(struct adviser *adviser, const struct stake *stake, enum cause cause,
-                            struct finding finding)
+/* The call or op behind one cause's share of the worst gap, or NONE. CAUSES stands for the largest share. */
+static event_id worst_culprit(const struct adviser *adviser, const struct stake *stake, enum cause cause)
 {
-    if (!matters(adviser, stake))
+    struct gap gap = gap_at(adviser->profile, adviser->analysis->gaps, stake->worst.id);
+    struct explanation why = gap_explain(adviser->profile, &gap, &(uint32_t){NONE});
+    if (why.cause >= CAUSE_QUEUED)
+        return NONE;
+    why.cause = cause == CAUSES ? why.cause : cause;
+    return gap_culprit(adviser->profile, &gap, &why);
+}
+
+static void judge_gaps(struct adviser *adviser, const struct stake *stake, enum cause cause, struct rule rule)
+{
+    if (!matters(stake, adviser->overview->window_ns))
         return;
-    finding.unit = "gaps";
-    finding.evidence =
-        arena_printf(adviser->arena, "%s %s.", finding.evidence, describe_gaps(adviser, stake, cause));
-    add(adviser, stake, finding);
+    event_id culprit = worst_culprit(adviser, stake, cause);
+    const char *relation = culprit == NONE       ? "before"
+                           : cause == CAUSE_SYNC ? "after"
+                           : cause == CAUSES     ? "around"
+                                                 : "in";
+    add(adviser, stake, rule, "gaps",
+        describe(adviser, stake, rule, stake->count > 1 ? "gaps" : "gap", relation,
+                 culprit == NONE ? stake->worst.event : culprit));
+}
+
+static struct finding *add_work(struct adviser *adviser, const struct stake *stake, struct rule rule,
+                                const char *unit, const char *counted)
+{
+    event_id owner = work_owner(adviser->profile, stake->worst.event);
+    return add(adviser, stake, rule, unit,
+               describe(adviser, stake, rule, counted, owner == NONE ? "for" : "in",
+                        owner == NONE ? stake->worst.event : owner));
+}
+
+/* Kernels on several streams can add up to more than the window. */
+static struct finding *judge_kernels(struct adviser *adviser, const struct stake *stake, struct rule rule)
+{
+    if (!matters(stake, MAX(adviser->overview->window_ns, adviser->overview->gpu_ns)))
+        return NULL;
+    return add_work(adviser, stake, rule, "runs", stake->count > 1 ? "runs" : "run");
+}
+
+static void judge_copies(struct adviser *adviser, const struct stake *stake, struct rule rule)
+{
+    if (!matters(stake, adviser->overview->window_ns))
+        return;
+    const char *counted = stake->count > 1 ? "copies" : "copy";
+    double mean_bytes = MIN(stake->bytes / (double)stake->count, (double)(INT64_MAX / 2));
+    if (mean_bytes >= 1)
+        counted = arena_printf(adviser->arena, "%s of %s%s", counted, format_bytes((int64_t)mean_bytes).text,
+                               stake->count > 1 ? " on average" : "");
+    if (stake->count >= MANY && mean_bytes >= 1 && mean_bytes < SMALL_COPY_BYTES &&
+        stake != &adviser->overview->migrations)
+        rule.advice = arena_printf(adviser->arena, "Merge small copies into one. %s", rule.advice);
+    add_work(adviser, stake, rule, "copies", counted);
 }
 
 static void advise_on_launches(struct adviser *adviser)
 {
     const struct overview *overview = adviser->overview;
-    bool is_graph = overview->steps->count && strcmp(overview->steps->source, "graph launch") == 0;
+    bool is_graph = overview->covers_steps && strcmp(overview->steps->source, "graph launch") == 0;
     const char *advice = is_graph ? "Fuse small kernels or use a larger batch."
                                   : "Launch less often: use a larger batch, fuse ops (TensorRT, "
-                                    "torch.compile), or replay the step as a CUDA graph.";
-    if (overview->tiny_kernels.count < MANY_KERNELS ||
-        overview->tiny_kernels.count * 2 <= overview->kernels) {
-        add_gap_finding(adviser, &overview->launch_gaps, CAUSE_LAUNCH,
-                        (struct finding){"slow-launches", "The GPU waits for launches",
-                                         .evidence = "The next launch is still under way in",
-                                         .advice = advice});
-    } else if (matters(adviser, &overview->launch_gaps)) {
+                                    "torch.compile), or replay them as a CUDA graph.";
+    int64_t tiny = overview->tiny_kernels.count;
+    if (tiny < MANY || tiny * 2 <= overview->kernels) {
+        judge_gaps(adviser, &overview->launch_gaps, CAUSES,
+                   (struct rule){"slow-launches", "Gaps between launches add up",
+                                 "The GPU waits for the next work to start", advice});
+    } else if (matters(&overview->launch_gaps, overview->window_ns)) {
+        const char *evidence =
+            arena_printf(adviser->arena, "%s of %s kernels take under %s, and the GPU waits between them.",
+                         format_count(tiny).text, format_count(overview->kernels).text,
+                         format_instant(TINY_KERNEL_NS, MICROSECOND).text);
         struct finding *finding =
             add(adviser, &overview->launch_gaps,
-                (struct finding){"tiny-kernels", "Many tiny kernels", .unit = "kernels", .advice = advice});
-        finding->count = overview->tiny_kernels.count;
+                (struct rule){"tiny-kernels", "Many tiny kernels", NULL, advice}, "kernels", evidence);
+        finding->count = tiny;
         finding->target = (struct target){TARGET_REPORT, REPORT_KERNELS, NONE, false};
-        finding->evidence = arena_printf(
-            adviser->arena, "%s of %s kernels run for under %s, and the GPU waits between launches.",
-            format_count(finding->count).text, format_count(overview->kernels).text,
-            format_instant(TINY_KERNEL_NS, MICROSECOND).text);
     }
 }
 
-static void advise_on_gaps(struct adviser *adviser)
+static const char *advice_on_host_code(const struct adviser *adviser)
 {
     const struct overview *overview = adviser->overview;
-    bool has_steps = overview->steps->median != NONE;
-    advise_on_launches(adviser);
-    add_gap_finding(
-        adviser, &overview->host_gaps, CAUSE_HOST,
-        (struct finding){"host-code", "The GPU waits for the program's own code",
-                         .evidence = "The launching thread makes no CUDA call during",
-                         .advice =
-                             "Move input, decoding and post-processing to other threads or to the GPU. If "
-                             "the program waits for a camera or display, the GPU simply has time to spare."});
-    add_gap_finding(
-        adviser, &overview->syncs, CAUSE_SYNC,
-        (struct finding){"blocking-syncs", "Blocking syncs drain the GPU",
-                         .evidence = "The host waits for the GPU and only then prepares more work, in",
-                         .advice = "Queue the next work before waiting. In PyTorch, look for .item(), .cpu() "
-                                   "and printed tensors."});
-    add_gap_finding(
-        adviser, &overview->allocations, CAUSE_ALLOC,
-        (struct finding){has_steps ? "allocation-in-steps" : "allocation",
-                         has_steps ? "Memory is allocated while steps run" : "The GPU waits for allocations",
-                         .evidence = "Allocating or freeing holds up the GPU in",
-                         .advice = "Allocate buffers once and reuse them, and keep input shapes fixed."});
-    add_gap_finding(
-        adviser, &overview->api_gaps, CAUSE_API,
-        (struct finding){"slow-calls", "The GPU waits for other CUDA calls",
-                         .evidence = "The launching thread is busy in the driver during",
-                         .advice =
-                             "Create streams, events, handles and modules once, before the work begins."});
-    add_gap_finding(
-        adviser, &overview->queue_gaps, CAUSE_QUEUED,
-        (struct finding){
-            "queued-work", "Launched work waits its turn",
-            .evidence = "Work was launched in time but did not start, in",
-            .advice = "Look for waits on events or other GPUs, and for other processes that use this GPU."});
-    add_gap_finding(adviser, &overview->profiler, CAUSE_PROFILER,
-                    (struct finding){"profiler-overhead", "The profiler itself stalls the GPU",
-                                     .evidence = "The profiler's own work shows in",
-                                     .advice = "This time is not there in a normal run. Trace less (-t "
-                                               "cuda,nvtx -s none), or skip the start-up."});
-    add_gap_finding(
-        adviser, &overview->dla, CAUSE_HOST,
-        (struct finding){
-            "dla-active", "The GPU idles while the DLA works", .evidence = "The DLA is active during",
-            .advice = "Overlap them: give the DLA the next frame while the GPU finishes this one."});
+    event_id op = overview->host_gaps.count ? worst_culprit(adviser, &overview->host_gaps, CAUSE_HOST) : NONE;
+    if (op != NONE && strstr(event_name(adviser->profile, op)->text, "DataLoader"))
+        return "Load data ahead: raise the DataLoader's num_workers, and set pin_memory=True.";
+    if (overview->covers_steps && overview->steps->count == 1)
+        return "Record more steps before you tune: the first one pays one-time costs.";
+    return "Move that work to other threads or to the GPU. If the program waits for a camera or display, the "
+           "GPU simply has time to spare.";
 }
 
-static struct finding *add_work_finding(struct adviser *adviser, const struct stake *stake,
-                                        struct finding finding)
+static void advise_on_host(struct adviser *adviser)
 {
-    if (!matters(adviser, stake))
-        return NULL;
-    event_id worst = stake->worst.event, owner = work_owner(adviser->profile, worst);
-    finding.evidence =
-        arena_printf(adviser->arena, "%s %s; the longest takes %s %s %.80s.", format_count(stake->count).text,
-                     finding.evidence, format_time(stake->worst_ns).text, owner == NONE ? "as" : "in",
-                     event_name(adviser->profile, owner == NONE ? worst : owner)->short_text);
-    return add(adviser, stake, finding);
+    const struct overview *overview = adviser->overview;
+    judge_gaps(adviser, &overview->start_up, CAUSES,
+               (struct rule){"start-up", "The run includes one-time start-up costs",
+                             "CUDA calls stall, as when a library loads on first use",
+                             "Run a few warm-up iterations, and record the ones after them."});
+    judge_gaps(adviser, &overview->host_gaps, CAUSE_HOST,
+               (struct rule){"host-code", "The GPU waits for CPU code",
+                             "The launching thread is outside CUDA", advice_on_host_code(adviser)});
+    judge_gaps(adviser, &overview->syncs, CAUSE_SYNC,
+               (struct rule){"blocking-syncs", "Blocking syncs drain the GPU",
+                             "The host waits for the GPU before it prepares more work",
+                             "Queue the next work before waiting. In PyTorch, look for .item(), .cpu() and "
+                             "printed tensors."});
+    judge_gaps(adviser, &overview->allocations, CAUSE_ALLOC,
+               (struct rule){overview->covers_steps ? "allocation-in-steps" : "allocation",
+                             overview->covers_steps ? "Memory is allocated while steps run"
+                                                    : "The GPU waits for allocations",
+                             "The launching thread allocates or frees",
+                             "Allocate buffers once and reuse them, and keep input shapes fixed."});
+    judge_gaps(adviser, &overview->api_gaps, CAUSE_API,
+               (struct rule){"slow-calls", "The GPU waits for other CUDA calls",
+                             "The launching thread is busy in the driver",
+                             "Create streams, events, handles and modules once, before the work begins."});
 }
 
-static void advise_on_work(struct adviser *adviser)
+static void advise_on_other_waits(struct adviser *adviser)
+{
+    const struct overview *overview = adviser->overview;
+    judge_gaps(adviser, &overview->queue_gaps, CAUSE_QUEUED,
+               (struct rule){"queued-work", "Launched work waits its turn",
+                             "Work is launched in time but starts late",
+                             "Look for waits on events or other GPUs, and for other users of this GPU."});
+    judge_gaps(adviser, &overview->profiler, CAUSE_PROFILER,
+               (struct rule){"profiler-overhead", "The profiler itself stalls the GPU",
+                             "A normal run does not have these pauses",
+                             "Trace less, or start the capture after the warm-up."});
+    judge_gaps(adviser, &overview->dla, CAUSE_HOST,
+               (struct rule){"dla-active", "The GPU idles while the DLA works", "The two take turns",
+                             "Overlap them: give the DLA the next frame while the GPU finishes this one."});
+}
+
+static void advise_on_copies(struct adviser *adviser)
 {
     static const char shared_memory[] = "On a Jetson the CPU and GPU share memory: use mapped "
                                         "(cudaHostAllocMapped) or managed buffers, and do not copy at all.";
+    static const char overlap[] = "Use cudaMemcpyAsync on another stream, so that copies overlap kernels.";
     const struct overview *overview = adviser->overview;
     bool on_jetson = adviser->profile->recording.on_jetson;
-    add_work_finding(adviser, &overview->pageable_copies,
-                     (struct finding){"pageable-copies", "Copies use pageable memory", .unit = "copies",
-                                      .evidence = "copies go through pageable memory, which blocks the host",
-                                      .advice = on_jetson
-                                                    ? shared_memory
-                                                    : "Use pinned memory (cudaHostAlloc, pin_memory=True) "
-                                                      "and asynchronous copies (non_blocking=True)."});
-    add_work_finding(
-        adviser, &overview->blocking_copies,
-        (struct finding){
-            "synchronous-copies", "Copies block the host", .unit = "copies",
-            .evidence = "copies are synchronous",
-            .advice = on_jetson ? shared_memory
-                                : "Use cudaMemcpyAsync on another stream, so that copies overlap kernels."});
-    if (on_jetson)
-        add_work_finding(adviser, &overview->host_copies,
-                         (struct finding){"needless-copies", "Data is copied within shared memory",
-                                          .unit = "copies", .evidence = "copies run between host and device",
-                                          .advice = shared_memory});
-    add_work_finding(
-        adviser, &overview->reformats,
-        (struct finding){"reformat-layers", "TensorRT reformats tensors between layers", .unit = "runs",
-                         .evidence = "runs only convert a layout or precision",
-                         .advice = "Keep neighbouring layers in one precision, and match the input and "
-                                   "output formats (trtexec --inputIOFormats, --outputIOFormats)."});
-    struct finding *missed = add_work_finding(
+    judge_copies(adviser, &overview->pageable_copies,
+                 (struct rule){"pageable-copies", "Copies use pageable memory", "The host blocks meanwhile",
+                               on_jetson ? shared_memory
+                                         : "Use pinned memory (cudaHostAlloc, pin_memory=True) and "
+                                           "asynchronous copies (non_blocking=True)."});
+    judge_copies(adviser, &overview->blocking_copies,
+                 (struct rule){"synchronous-copies", "Copies are synchronous", "The host blocks meanwhile",
+                               on_jetson ? shared_memory : overlap});
+    judge_copies(
+        adviser, &overview->host_copies,
+        (struct rule){
+            "host-copies", "Kernels wait for copies to and from the host", "No kernel runs meanwhile",
+            on_jetson ? shared_memory : "Keep data on the GPU, or copy the next batch on another stream."});
+    judge_copies(adviser, &overview->device_copies,
+                 (struct rule){"device-copies", "Data is copied within the GPU", "No kernel runs meanwhile",
+                               "Write results where they are needed, and move constant data only once."});
+    judge_copies(adviser, &overview->migrations,
+                 (struct rule){"page-migrations", "Managed memory migrates", "No kernel runs meanwhile",
+                               "Prefetch it (cudaMemPrefetchAsync), and touch it less from the CPU."});
+}
+
+static void advise_on_kernels(struct adviser *adviser)
+{
+    const struct overview *overview = adviser->overview;
+    judge_kernels(adviser, &overview->reformats,
+                  (struct rule){"reformat-layers", "TensorRT reformats tensors between layers",
+                                "Only a layout or precision changes",
+                                "Keep neighbouring layers in one precision, and match the input and output "
+                                "formats (trtexec --inputIOFormats, --outputIOFormats)."});
+    judge_kernels(adviser, &overview->communication,
+                  (struct rule){"communication", "Kernel time goes to communication",
+                                "NCCL kernels move data or wait for other GPUs",
+                                "Send fewer, larger messages, overlap them with compute, and even out the "
+                                "GPUs' load."});
+    struct finding *missed = judge_kernels(
         adviser, &overview->missed_tensor_cores,
-        (struct finding){"missed-tensor-cores", "Matrix math misses the Tensor Cores", .unit = "runs",
-                         .evidence =
-                             "matrix multiplies and convolutions do without them, going by kernel name",
-                         .advice = "Use FP16 or INT8 (torch.autocast, trtexec --fp16), with channel counts "
-                                   "that are multiples of 8."});
+        (struct rule){"missed-tensor-cores", "Matrix math misses the Tensor Cores", "Going by kernel name",
+                      "Use FP16 or INT8 (torch.autocast, trtexec --fp16), with channel counts "
+                      "that are multiples of 8."});
     if (missed)
         missed->target = (struct target){TARGET_REPORT, REPORT_TENSOR_CORES, NONE, false};
 }
 
 static void advise_on_steps(struct adviser *adviser)
 {
-    const struct steps *steps = adviser->overview->steps;
-    struct stake slow = {.worst = {TARGET_STEP, steps->slowest, NONE, false}};
-    for (uint32_t i = steps->warm_up; i < steps->count && steps->median != NONE; i++) {
-        int64_t excess_ns = step_duration(&steps->all[i]) - steps->median_ns;
-        slow.count += excess_ns > steps->median_ns;
-        slow.ns += excess_ns > steps->median_ns ? MIN(excess_ns, adviser->overview->window_ns - slow.ns) : 0;
-    }
-    if (steps->count < ENOUGH_STEPS || !matters(adviser, &slow))
+    const struct overview *overview = adviser->overview;
+    const struct steps *steps = overview->steps;
+    const struct stake *slow = &overview->slow_steps;
+    if (steps->count < ENOUGH_STEPS || slow->count == 0 ||
+        !matters(slow, overview->to_ns - overview->from_ns))
         return;
-    add(adviser, &slow,
-        (struct finding){"slow-steps", "Some steps take far longer than the rest", .unit = "steps",
-                         .evidence = arena_printf(
-                             adviser->arena, "%s of %s take over twice the median of %s; step %u takes %s.",
-                             format_count(slow.count).text, format_count(steps->count).text,
-                             format_time(steps->median_ns).text, steps->slowest + 1,
-                             format_time(step_duration(&steps->all[steps->slowest])).text),
-                         .advice = "Compare it with the median step, in the Steps view."});
+    add(adviser, slow,
+        (struct rule){"slow-steps", "Slow steps delay the rest", NULL,
+                      "Compare it with the median step, in the Steps view."},
+        "steps",
+        arena_printf(adviser->arena, "%s of %s take%s over twice the median of %s; step %u takes %s.",
+                     format_count(slow->count).text, format_count(steps->count).text,
+                     slow->count == 1 ? "s" : "", format_time(steps->median_ns).text, slow->worst.id + 1,
+                     format_time(step_duration(&steps->all[slow->worst.id])).text));
 }
 
 static bool has_more_at_stake(const void *a, const void *b, const void *context)
@@ -221,10 +260,12 @@ size_t make_findings(const struct analysis *analysis, const struct overview *ove
                      struct finding findings[MAX_FINDINGS])
 {
     struct adviser adviser = {analysis, analysis->profile, overview, arena, findings, 0};
-    advise_on_gaps(&adviser);
-    advise_on_work(&adviser);
-    if (overview->covers_steps)
-        advise_on_steps(&adviser);
+    advise_on_launches(&adviser);
+    advise_on_host(&adviser);
+    advise_on_other_waits(&adviser);
+    advise_on_copies(&adviser);
+    advise_on_kernels(&adviser);
+    advise_on_steps(&adviser);
     arena->failed |= !sort_array(findings, adviser.count, sizeof *findings, has_more_at_stake, NULL);
     return adviser.count;
 }

@@ -167,18 +167,28 @@ static int64_t time_in_dla_calls(const struct profile *profile, const struct lan
     return total_ns;
 }
 
+/* This is asked once for each gap, so it must not walk past thousands of streams. */
+static const struct track *last_stream(const struct profile *profile)
+{
+    if (profile->devices.count == 0)
+        return NULL;
+    const struct device *last = &profile->devices.items[profile->devices.count - 1];
+    return &profile->tracks.items[last->first_track + last->track_count - 1];
+}
+
 int64_t dla_active_ns(const struct profile *profile, int64_t from_ns, int64_t to_ns)
 {
     int64_t active_ns = -1;
-    FOR_EACH_TRACK (counter, profile, TRACK_COUNTER) {
-        int64_t busy_ns = strstr(counter->title, "DLA") ? lane_busy(counter->lanes, from_ns, to_ns) : -1;
+    const struct track *track = last_stream(profile);
+    while ((track = profile_next_track(profile, track, TRACK_COUNTER))) {
+        int64_t busy_ns = strstr(track->title, "DLA") ? lane_busy(track->lanes, from_ns, to_ns) : -1;
         active_ns = MAX(active_ns, busy_ns);
     }
     if (active_ns >= 0)
         return active_ns;
     active_ns = 0;
-    FOR_EACH_TRACK (calls, profile, TRACK_MEDIA) {
-        int64_t busy_ns = time_in_dla_calls(profile, calls->lanes, from_ns, to_ns);
+    for (track = last_stream(profile); (track = profile_next_track(profile, track, TRACK_MEDIA));) {
+        int64_t busy_ns = time_in_dla_calls(profile, track->lanes, from_ns, to_ns);
         active_ns = MAX(active_ns, busy_ns);
     }
     return active_ns;
@@ -186,7 +196,8 @@ int64_t dla_active_ns(const struct profile *profile, int64_t from_ns, int64_t to
 
 bool profile_may_use_dla(const struct profile *profile)
 {
-    return profile_next_track(profile, NULL, TRACK_COUNTER) || profile_next_track(profile, NULL, TRACK_MEDIA);
+    return profile_next_track(profile, last_stream(profile), TRACK_COUNTER) ||
+           profile_next_track(profile, last_stream(profile), TRACK_MEDIA);
 }
 
 void gap_add_detail(struct buffer *text, const struct profile *profile, const struct gap *gap,
@@ -210,7 +221,7 @@ static const struct {
     [CAUSE_LAUNCH] = {"launch", "the launch call itself took this long"},
     [CAUSE_API] = {"api", "the launching thread was in other CUDA calls"},
     [CAUSE_PROFILER] = {"profiler", "the profiler was doing its own work"},
-    [CAUSE_HOST] = {"host", "the launching thread was in the program's own code, not in CUDA"},
+    [CAUSE_HOST] = {"host", "the launching thread was running CPU code, outside CUDA"},
     [CAUSE_QUEUED] = {"queued", "the work was launched in time, and waited on the GPU's side"},
     [CAUSE_UNKNOWN] = {"unknown", "the next work has no launch on record"},
 };

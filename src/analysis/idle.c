@@ -5,6 +5,8 @@
 
 enum { DEVICE, START, DURATION, PHASE, CAUSE, CAUSE_TIME, DETAIL, BEFORE, AFTER, SUBJECT };
 
+enum { CAUSES_PER_LINE = 3 };
+
 static const struct column columns[] = {
     {"device", "GPU", COLUMN_NUMBER, 5},     {"start_ns", "start", COLUMN_INSTANT, 4},
     {"duration_ns", "idle", COLUMN_TIME, 1}, {"phase", "phase", COLUMN_TEXT, 3},
@@ -57,7 +59,8 @@ static struct target gap_target(const struct table *table, uint32_t row)
                            gap_at(table->profile, table->analysis->gaps, row_gap(table, row)).after, false};
 }
 
-/* Adds a line such as "in steps  1.9 s  launch 60%, host 38%", using up the times. */
+/* Adds a line such as "Within steps  1.9 s  launch 1.2 s, host 0.7 s", using up the times. Causes with under
+ * a hundredth of the time are left out. */
 static void add_totals_line(struct buffer *note, const char *title, int64_t times_ns[CAUSES])
 {
     int64_t total_ns = 0;
@@ -71,10 +74,12 @@ static void add_totals_line(struct buffer *note, const char *title, int64_t time
         enum cause largest = 0;
         for (enum cause cause = 0; cause < CAUSES; cause++)
             largest = times_ns[cause] > times_ns[largest] ? cause : largest;
-        if (times_ns[largest] == 0)
+        if (percent_of(times_ns[largest], total_ns) < 1)
             break;
-        buffer_printf(note, "%s %s %s", shown ? "," : "", cause_name(largest),
-                      format_time(times_ns[largest]).text);
+        buffer_add(note, shown ? "," : "");
+        if (shown && shown % CAUSES_PER_LINE == 0)
+            buffer_printf(note, "\n%24s", "");
+        buffer_printf(note, " %s %s", cause_name(largest), format_time(times_ns[largest]).text);
         times_ns[largest] = 0;
     }
 }
@@ -109,6 +114,8 @@ static bool fill(struct table *table, bool steady_only)
     struct buffer *note = table_text(table);
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         add_totals_line(note, lines[i].title, times_ns[lines[i].phase]);
+    if (note->length && table->profile->recording.metrics_run)
+        buffer_add(note, "\nThis is a metrics run: its gaps come from replaying the kernels.");
     table->note = arena_printf(&table->arena, "%s", buffer_text(note));
     table->empty = *table->note ? "The GPU never idles during the steps."
                    : table->profile->work_in_file

@@ -3,6 +3,7 @@
 #include "kprof/analysis/op_totals.h"
 #include "kprof/analysis/recipes.h"
 #include "kprof/analysis/reports.h"
+#include "kprof/analysis/tensor_cores.h"
 #include "kprof/base/units.h"
 
 enum field {
@@ -52,6 +53,7 @@ struct op_rows {
     uint32_t *groups; /* of each row */
     uint32_t unowned_group;
     int64_t gpu_ns;
+    bool has_tensor_cores;
     const struct op_paths *paths;
 };
 
@@ -97,7 +99,8 @@ static struct cell op_cell(struct table *table, uint32_t row, int column)
     case KERNELS: return cell_integer(total->owned.kernels);
     case TENSOR: return cell_integer(total->owned.tensor_ns);
     case OTHERS: return cell_integer(total->other_threads_ns);
-    case TENSOR_SHARE: return cell_percent(total->owned.tensor_ns, total->owned.compute_ns);
+    case TENSOR_SHARE:
+        return cell_percent(total->owned.tensor_ns, rows->has_tensor_cores ? total->owned.compute_ns : 0);
     case SHARE: return cell_percent(total->owned.gpu_ns, rows->gpu_ns);
     default: return naming_cell(table, row, rows->fields[column]);
     }
@@ -136,6 +139,7 @@ static bool fill(struct table *table, struct op_rows *rows, range_grouper *group
     if (!rows->totals || !rows->groups)
         return false;
     rows->unowned_group = group_count;
+    rows->has_tensor_cores = any_tensor_cores(table->profile);
     for (uint32_t group = 0; group <= group_count; group++) {
         rows->gpu_ns += rows->totals[group].self_gpu_ns;
         if (rows->totals[group].count || rows->totals[group].owned.work)

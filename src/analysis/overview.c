@@ -1,5 +1,6 @@
 #include "overview.h"
 
+#include "kprof/analysis/name_stats.h"
 #include "kprof/analysis/tensor_cores.h"
 #include "kprof/model/ownership.h"
 
@@ -9,7 +10,22 @@
 /* A longer wait for work that was launched in time is a dependency, not the cost of starting it. */
 #define LAUNCH_LATENCY_NS (20 * MICROSECOND)
 
-enum name_fact { IS_PAGEABLE = 1, CROSSES_TO_HOST = 2, IS_BLOCKING = 4, IS_REFORMAT = 8 };
+/* A pause on the host this short is the cost of getting from one launch to the next. Python needs longer. */
+#define DISPATCH_NS (100 * MICROSECOND)
+#define TORCH_DISPATCH_NS MILLISECOND
+
+/* With the GPU idle, a free, a launch or a query takes this long only when it loads a library. */
+#define LOADING_CALL_NS (50 * MILLISECOND)
+
+enum name_fact {
+    IS_PAGEABLE = 1,
+    IS_MIGRATION = 2,
+    CROSSES_TO_HOST = 4,
+    STAYS_ON_DEVICE = 8,
+    IS_BLOCKING = 16,
+    IS_REFORMAT = 32,
+    IS_COMMUNICATION = 64,
+};
 
 struct survey {
     struct overview *overview;
@@ -17,11 +33,17 @@ struct survey {
     const struct scope *scope;
     const struct gaps *gaps;
     const uint8_t *facts; /* by name */
-    int64_t from_ns, to_ns;
     bool may_use_dla;
 };
 
-static void raise_stake(struct stake *stake, int64_t ns, enum target_kind kind, uint32_t id, event_id event)
+/* A pass over one device's work in time order. */
+struct sweep {
+    int64_t now_ns, compute_until_ns, copy_until_ns;
+    event_id copy;   /* the one that reaches furthest, or NONE */
+    int64_t copy_ns; /* how long it has run with no kernel beside it */
+};
+
+static void raise_stake(struct stake *stake, int64_t ns, struct target target)
 {
     if (ns <= 0)
         return;
@@ -29,22 +51,27 @@ static void raise_stake(struct stake *stake, int64_t ns, enum target_kind kind, 
     stake->count++;
     if (ns > stake->worst_ns) {
         stake->worst_ns = ns;
-        stake->worst = (struct target){kind, id, event, false};
+        stake->worst = target;
     }
 }
 
 static uint8_t facts_of(const struct name *name)
 {
     const char *text = name->text;
-    if (name->kind == EVENT_COPY)
-        return (uint8_t)((strstr(text, "pageable") ? IS_PAGEABLE : 0) |
-                         (text_has_any(text, "HtoD DtoH") ? CROSSES_TO_HOST : 0));
-    if (name->kind == EVENT_CALL)
-        return strstr(text, "Memcpy") && !strstr(text, "Async") ? IS_BLOCKING : 0;
-    return name->kind == EVENT_RANGE &&
-                   (text_starts(text, "Reformatting CopyNode") || strstr(text, "put reformatter"))
-               ? IS_REFORMAT
-               : 0;
+    switch (name->kind) {
+    case EVENT_COPY:
+        return strstr(text, "pageable")          ? IS_PAGEABLE
+               : strstr(text, "unified")         ? IS_MIGRATION
+               : text_has_any(text, "HtoD DtoH") ? CROSSES_TO_HOST
+               : text_starts(text, "DtoD")       ? STAYS_ON_DEVICE
+                                                 : 0;
+    case EVENT_CALL: return strstr(text, "Memcpy") && !strstr(text, "Async") ? IS_BLOCKING : 0;
+    case EVENT_KERNEL: return text_starts(name->short_text, "nccl") ? IS_COMMUNICATION : 0;
+    case EVENT_RANGE:
+        return text_starts(text, "Reformatting CopyNode") || strstr(text, "put reformatter") ? IS_REFORMAT
+                                                                                             : 0;
+    default: return 0;
+    }
 }
 
 static uint8_t facts_at(const struct survey *survey, event_id id)
@@ -52,104 +79,183 @@ static uint8_t facts_at(const struct survey *survey, event_id id)
     return id == NONE ? 0 : survey->facts[event_label(survey->profile, id)->name];
 }
 
+/* NULL for work that no rule on copies covers. */
+static struct stake *stake_of_copy(const struct survey *survey, event_id work)
+{
+    struct overview *overview = survey->overview;
+    switch (work != NONE && scope_has(survey->scope, work) ? facts_at(survey, work) : 0) {
+    case IS_PAGEABLE: return &overview->pageable_copies;
+    case IS_MIGRATION: return &overview->migrations;
+    case STAYS_ON_DEVICE: return &overview->device_copies;
+    case CROSSES_TO_HOST:
+        return facts_at(survey, event_at(survey->profile, work)->work.launch) & IS_BLOCKING
+                   ? &overview->blocking_copies
+                   : &overview->host_copies;
+    default: return NULL;
+    }
+}
+
 static void survey_work(const struct survey *survey, event_id work, bool has_cores)
 {
     struct overview *overview = survey->overview;
     const struct name *name = event_name(survey->profile, work);
-    const struct event *event = event_at(survey->profile, work);
-    int64_t ns = event_duration(event);
-    uint8_t facts = facts_at(survey, work);
+    struct target target = {TARGET_EVENT, work, work, false};
+    int64_t ns = event_duration(event_at(survey->profile, work));
     overview->gpu_ns += ns;
     overview->kernels += name->kind == EVENT_KERNEL;
     if (name->kind == EVENT_KERNEL && ns < TINY_KERNEL_NS)
-        raise_stake(&overview->tiny_kernels, MAX(ns, 1), TARGET_EVENT, work, work);
+        raise_stake(&overview->tiny_kernels, MAX(ns, 1), target);
     if (has_cores && misses_tensor_cores(name))
-        raise_stake(&overview->missed_tensor_cores, ns, TARGET_EVENT, work, work);
+        raise_stake(&overview->missed_tensor_cores, ns, target);
+    if (facts_at(survey, work) & IS_COMMUNICATION)
+        raise_stake(&overview->communication, ns, target);
     if (facts_at(survey, work_owner(survey->profile, work)) & IS_REFORMAT)
-        raise_stake(&overview->reformats, ns, TARGET_EVENT, work, work);
-
-    if (facts & IS_PAGEABLE)
-        raise_stake(&overview->pageable_copies, ns, TARGET_EVENT, work, work);
-    else if (facts & CROSSES_TO_HOST)
-        raise_stake(facts_at(survey, event->work.launch) & IS_BLOCKING ? &overview->blocking_copies
-                                                                       : &overview->host_copies,
-                    ns, TARGET_EVENT, work, work);
+        raise_stake(&overview->reformats, ns, target);
 }
 
-/* Returns the time in the window when a kernel or graph ran. */
-static int64_t survey_device(const struct survey *survey, const struct device *device)
+static void advance(struct overview *overview, struct sweep *sweep, int64_t to_ns)
+{
+    int64_t compute_end_ns = CLAMP(sweep->compute_until_ns, sweep->now_ns, to_ns);
+    int64_t copy_end_ns = CLAMP(sweep->copy_until_ns, compute_end_ns, to_ns);
+    overview->compute_ns += compute_end_ns - sweep->now_ns;
+    overview->copying_ns += copy_end_ns - compute_end_ns;
+    overview->busy_ns += copy_end_ns - sweep->now_ns;
+    sweep->copy_ns += copy_end_ns - compute_end_ns;
+    sweep->now_ns = to_ns;
+}
+
+static void settle_copy(const struct survey *survey, struct sweep *sweep)
+{
+    struct stake *stake = sweep->copy_ns > 0 ? stake_of_copy(survey, sweep->copy) : NULL;
+    if (stake) {
+        int64_t bytes = work_bytes(survey->profile, sweep->copy);
+        raise_stake(stake, sweep->copy_ns, (struct target){TARGET_EVENT, sweep->copy, sweep->copy, false});
+        stake->bytes += (double)MAX(bytes, 0);
+    }
+    sweep->copy_ns = 0;
+}
+
+static void survey_device(const struct survey *survey, const struct device *device)
 {
     const struct profile *profile = survey->profile;
+    struct overview *overview = survey->overview;
+    struct sweep sweep = {overview->from_ns, overview->from_ns, overview->from_ns, NONE, 0};
     bool has_cores = has_tensor_cores(profile, device);
-    int64_t compute_ns = 0, until_ns = survey->from_ns;
     for (uint32_t i = 0; i < device->work_count; i++) {
         event_id work = device->work[i];
         const struct event *event = event_at(profile, work);
-        if (event->start_ns > survey->to_ns)
+        if (event->start_ns > overview->to_ns)
             break;
-        if (event->start_ns >= survey->from_ns && scope_has(survey->scope, work))
-            survey_work(survey, work, has_cores);
-        int64_t end_ns = MIN(event->end_ns, survey->to_ns);
-        if (end_ns > until_ns && name_is_compute(event_name(profile, work))) {
-            compute_ns += end_ns - MAX(event->start_ns, until_ns);
-            until_ns = end_ns;
+        if (event->start_ns >= overview->from_ns) {
+            advance(overview, &sweep, event->start_ns);
+            if (event->end_ns <= overview->to_ns && scope_has(survey->scope, work))
+                survey_work(survey, work, has_cores);
+        }
+        if (name_is_compute(event_name(profile, work))) {
+            sweep.compute_until_ns = MAX(sweep.compute_until_ns, event->end_ns);
+        } else if (event->end_ns > sweep.copy_until_ns) {
+            settle_copy(survey, &sweep);
+            sweep.copy = work;
+            sweep.copy_until_ns = event->end_ns;
         }
     }
-    return compute_ns;
+    advance(overview, &sweep, overview->to_ns);
+    settle_copy(survey, &sweep);
 }
 
 /* Had the thread not blocked, it could have prepared the next work for as long as it waited. */
 static int64_t cost_of_sync(const struct profile *profile, const struct gap *gap,
-                            const struct explanation *explanation)
+                            const struct explanation *why)
 {
-    event_id sync = explanation->culprits[CAUSE_SYNC];
-    return sync == NONE ? 0 : MIN(event_duration(event_at(profile, sync)), gap_duration(gap));
+    event_id sync = why->culprits[CAUSE_SYNC];
+    return sync == NONE ? why->shares_ns[CAUSE_SYNC]
+                        : MIN(event_duration(event_at(profile, sync)), gap_duration(gap));
 }
 
+static bool is_dispatch(const struct profile *profile, const struct gap *gap, enum cause cause)
+{
+    if (cause == CAUSE_QUEUED || cause == CAUSE_UNKNOWN)
+        return gap_duration(gap) < LAUNCH_LATENCY_NS;
+    if (cause != CAUSE_HOST && cause != CAUSE_API)
+        return cause == CAUSE_LAUNCH;
+    bool is_torch = event_at(profile, event_at(profile, gap->after)->work.launch)->flags & FLAG_TORCH;
+    return gap_duration(gap) < (is_torch ? TORCH_DISPATCH_NS : DISPATCH_NS);
+}
+
+/* Only the first step, or a run without steps, can be using a library for the first time. */
+static bool is_start_up(const struct survey *survey, const struct gap *gap, const struct explanation *why)
+{
+    const struct steps *steps = survey->overview->steps;
+    event_id call = why->culprits[why->cause];
+    if ((why->cause != CAUSE_ALLOC && why->cause != CAUSE_API && why->cause != CAUSE_LAUNCH) || call == NONE)
+        return false;
+    return why->shares_ns[why->cause] >= LOADING_CALL_NS &&
+           event_duration(event_at(survey->profile, call)) >= LOADING_CALL_NS &&
+           !strcasestr(event_name(survey->profile, call)->text, "alloc") &&
+           (steps->count < 2 || gap->end_ns < steps->all[1].start_ns);
+}
+
+static void blame_wait(const struct survey *survey, const struct explanation *why, int64_t ns, int64_t dla_ns,
+                       struct target target)
+{
+    struct overview *overview = survey->overview;
+    struct stake *stake = why->cause == CAUSE_HOST     ? &overview->host_gaps
+                          : why->cause == CAUSE_API    ? &overview->api_gaps
+                          : why->cause == CAUSE_QUEUED ? &overview->queue_gaps
+                                                       : NULL;
+    overview->waiting_ns += ns;
+    overview->host_waiting_ns += why->cause < CAUSE_QUEUED ? ns - dla_ns : 0;
+    if (stake)
+        raise_stake(stake, why->shares_ns[why->cause] - dla_ns, target);
+}
+
+/* `ns` is the part of the gap that lies in the window. */
 static void survey_gap(const struct survey *survey, uint32_t index, const struct gap *gap, int64_t ns,
                        uint32_t *hint)
 {
+    const struct profile *profile = survey->profile;
     struct overview *overview = survey->overview;
-    enum cause cause = survey->gaps->causes[index];
-    bool is_dispatch = cause == CAUSE_LAUNCH || (cause == CAUSE_QUEUED && ns < LAUNCH_LATENCY_NS) ||
-                       ((cause == CAUSE_HOST || cause == CAUSE_API) && ns < DISPATCH_NS);
-    *(cause == CAUSE_COPY ? &overview->copying_ns
-      : is_dispatch       ? &overview->launching_ns
-                          : &overview->waiting_ns) += ns;
-
-    struct explanation why = {.cause = cause, .culprits = {[CAUSE_SYNC] = NONE}};
-    why.shares_ns[cause] = ns;
+    struct target target = {TARGET_GAP, index, gap->after, false};
+    struct explanation why = {.cause = survey->gaps->causes[index]};
+    why.shares_ns[why.cause] = ns;
+    why.culprits[why.cause] = why.culprits[CAUSE_SYNC] = NONE;
     if (ns >= WORTH_SPLITTING_NS && ns == gap_duration(gap))
-        why = gap_explain(survey->profile, gap, hint);
-    if (is_dispatch)
-        raise_stake(&overview->launch_gaps, ns, TARGET_GAP, index, gap->after);
-    else if (cause == CAUSE_HOST)
-        raise_stake(&overview->host_gaps, why.shares_ns[cause], TARGET_GAP, index, gap->after);
-    else if (cause == CAUSE_API || cause == CAUSE_QUEUED)
-        raise_stake(cause == CAUSE_API ? &overview->api_gaps : &overview->queue_gaps, why.shares_ns[cause],
-                    TARGET_GAP, index, gap->after);
-    raise_stake(&overview->syncs, cost_of_sync(survey->profile, gap, &why), TARGET_GAP, index, gap->after);
-    raise_stake(&overview->allocations, why.shares_ns[CAUSE_ALLOC], TARGET_GAP, index, gap->after);
-    raise_stake(&overview->profiler, why.shares_ns[CAUSE_PROFILER], TARGET_GAP, index, gap->after);
-    if (survey->may_use_dla)
-        raise_stake(&overview->dla, dla_active_ns(survey->profile, gap->start_ns, gap->start_ns + ns),
-                    TARGET_GAP, index, gap->after);
+        why = gap_explain(profile, gap, hint);
+    raise_stake(&overview->profiler, why.shares_ns[CAUSE_PROFILER], target);
+    if (is_start_up(survey, gap, &why)) {
+        overview->waiting_ns += ns;
+        overview->host_waiting_ns += ns;
+        raise_stake(&overview->start_up, ns - why.shares_ns[CAUSE_PROFILER], target);
+        return;
+    }
+
+    int64_t from_ns = MAX(gap->start_ns, overview->from_ns);
+    int64_t dla_ns = survey->may_use_dla ? dla_active_ns(profile, from_ns, from_ns + ns) : 0;
+    if (why.cause == CAUSE_COPY) {
+        struct stake *copies = stake_of_copy(survey, gap->after);
+        overview->copying_ns += ns;
+        if (copies)
+            copies->ns += ns;
+    } else if (is_dispatch(profile, gap, why.cause)) {
+        overview->launching_ns += ns;
+        raise_stake(&overview->launch_gaps, ns, target);
+    } else {
+        blame_wait(survey, &why, ns, dla_ns, target);
+    }
+    raise_stake(&overview->syncs, cost_of_sync(profile, gap, &why), target);
+    raise_stake(&overview->allocations, why.shares_ns[CAUSE_ALLOC], target);
+    raise_stake(&overview->dla, dla_ns, target);
 }
 
-static void survey_time(struct survey *survey)
+static void survey_time(const struct survey *survey)
 {
     const struct profile *profile = survey->profile;
     struct overview *overview = survey->overview;
-    for (size_t i = 0; i < profile->devices.count; i++) {
-        int64_t busy_ns = lane_busy(&profile->devices.items[i].busy, survey->from_ns, survey->to_ns);
-        int64_t compute_ns = survey_device(survey, &profile->devices.items[i]);
-        overview->busy_ns += busy_ns;
-        overview->compute_ns += compute_ns;
-        overview->copying_ns += busy_ns - compute_ns;
-    }
+    for (size_t i = 0; i < profile->devices.count; i++)
+        survey_device(survey, &profile->devices.items[i]);
     for (uint32_t i = 0, hint = NONE; i < survey->gaps->count && !profile->recording.metrics_run; i++) {
         struct gap gap = gap_at(profile, survey->gaps, i);
-        int64_t ns = MIN(gap.end_ns, survey->to_ns) - MAX(gap.start_ns, survey->from_ns);
+        int64_t ns = MIN(gap.end_ns, overview->to_ns) - MAX(gap.start_ns, overview->from_ns);
         if (ns > 0)
             survey_gap(survey, i, &gap, ns, &hint);
     }
@@ -157,25 +263,46 @@ static void survey_time(struct survey *survey)
         overview->compute_ns + overview->copying_ns + overview->launching_ns + overview->waiting_ns;
 }
 
+/* A slow step costs only as much as it delays the next: at a camera's pace, that may be nothing. */
+static bool survey_steps(struct overview *overview)
+{
+    const struct step *steps = overview->steps->all + overview->steps->warm_up;
+    uint32_t count = overview->steps->count - overview->steps->warm_up;
+    int64_t median_ns = overview->steps->median_ns, *intervals = array_new(count, sizeof *intervals);
+    if (!intervals)
+        return false;
+    for (uint32_t i = 1; i < count; i++)
+        intervals[i - 1] = steps[i].start_ns - steps[i - 1].start_ns;
+    int64_t pace_ns = count > 1 ? twice_median(intervals, count - 1) / 2 : 0;
+    free(intervals);
+
+    for (uint32_t i = 0; i < count; i++) {
+        int64_t excess_ns = step_duration(&steps[i]) - median_ns;
+        int64_t next_ns = i + 1 < count ? steps[i + 1].start_ns : steps[i].end_ns;
+        if (excess_ns > median_ns)
+            raise_stake(&overview->slow_steps, MIN(excess_ns, next_ns - steps[i].start_ns - pace_ns),
+                        (struct target){TARGET_STEP, overview->steps->warm_up + i, NONE, false});
+    }
+    return true;
+}
+
 bool take_overview(struct analysis *analysis, const struct scope *scope, struct overview *overview)
 {
     const struct profile *profile = analysis->profile;
-    *overview = (struct overview){.steps = analysis_steps(analysis)};
+    const struct steps *steps = analysis_steps(analysis);
     uint8_t *facts = array_new(profile->names.count, 1);
-    struct survey survey = {overview, profile,        scope,        analysis_gaps(analysis),
-                            facts,    scope->from_ns, scope->to_ns, profile_may_use_dla(profile)};
-    bool ok = overview->steps && survey.gaps && facts;
-    for (size_t i = 0; ok && i < profile->names.count; i++)
-        facts[i] = facts_of(&profile->names.items[i]);
-    if (ok && !scope->members && overview->steps->median != NONE) {
-        overview->covers_steps = true;
-        survey.from_ns = overview->steps->from_ns;
-        survey.to_ns = overview->steps->to_ns;
-    } else if (ok && !scope->members) {
-        profile_compute_span(profile, &survey.from_ns, &survey.to_ns);
+    struct survey survey = {
+        overview, profile, scope, analysis_gaps(analysis), facts, profile_may_use_dla(profile)};
+    bool ok = steps && survey.gaps && facts;
+    *overview = (struct overview){0};
+    if (ok) {
+        for (size_t i = 0; i < profile->names.count; i++)
+            facts[i] = facts_of(&profile->names.items[i]);
+        choose_window(profile, steps, scope, overview);
+        if (overview->from_ns <= overview->to_ns)
+            survey_time(&survey);
+        ok = !overview->covers_steps || profile->recording.metrics_run || survey_steps(overview);
     }
-    if (ok && survey.from_ns <= survey.to_ns)
-        survey_time(&survey);
     free(facts);
     return ok;
 }

@@ -29,16 +29,23 @@ void recipe_add_command(struct buffer *text, const struct recording *recording, 
     buffer_add(text, recording->has_arguments ? " ARGUMENTS" : "");
 }
 
+#define NO_RANGES "This profile has no NVTX ranges, so kernels cannot be tied to the model. "
+#define MARK_RANGES                                                                                        \
+    "TensorRT marks its layers itself, PyTorch does under torch.autograd.profiler.emit_nvtx(), and other " \
+    "code can call nvtxRangePush."
+#define TRACE_RANGES "Record with -t cuda,nvtx. " MARK_RANGES
+#define TRACE_OPS "Add ProfilerActivity.CPU to the profiler's activities."
+
+const char *recipe_to_mark_ranges(const struct recording *recording)
+{
+    if (recording->format == FORMAT_PYTORCH)
+        return TRACE_OPS;
+    return recording->format == FORMAT_NSYS ? TRACE_RANGES : MARK_RANGES;
+}
+
 const char *recipe_for_ranges(const struct recording *recording)
 {
     if (recording->format == FORMAT_PYTORCH)
-        return "This trace has no ops. Add ProfilerActivity.CPU to the profiler's activities.";
-    if (recording->format == FORMAT_NSYS)
-        return "This profile has no NVTX ranges, so kernels cannot be tied to the model. Record with -t "
-               "cuda,nvtx: TensorRT marks its layers "
-               "itself, PyTorch does under torch.autograd.profiler.emit_nvtx(), and your own code can call "
-               "nvtxRangePush.";
-    return "This profile has no NVTX ranges, so kernels cannot be tied to the model. TensorRT marks its "
-           "layers itself, PyTorch does under "
-           "torch.autograd.profiler.emit_nvtx(), and your own code can call nvtxRangePush.";
+        return "This trace has no ops. " TRACE_OPS;
+    return recording->format == FORMAT_NSYS ? NO_RANGES TRACE_RANGES : NO_RANGES MARK_RANGES;
 }

@@ -140,31 +140,88 @@ static uint32_t skip_kernels(const struct profile *profile, const struct device 
     return position;
 }
 
-/* Copies between two steps go with the nearer one: the steps part at the longest pause. */
-static uint32_t find_parting(const struct profile *profile, const struct device *device, uint32_t last_kernel,
-                             uint32_t next_kernel)
+/* The copies and memsets between two repeats: positions [first, end) in the device's work. */
+static struct index_span interlude_after(const struct profile *profile, const struct device *device,
+                                         uint32_t position, uint32_t period)
 {
-    uint32_t best = last_kernel + 1;
-    int64_t longest_ns = INT64_MIN;
-    for (uint32_t i = best; i <= next_kernel && i < device->work_count; i++) {
-        int64_t pause_ns =
-            event_at(profile, device->work[i])->start_ns - event_at(profile, device->work[i - 1])->end_ns;
-        best = pause_ns > longest_ns ? i : best;
-        longest_ns = MAX(longest_ns, pause_ns);
+    uint32_t first = skip_kernels(profile, device, position, period - 1) + 1;
+    return (struct index_span){first, skip_kernels(profile, device, first, 0)};
+}
+
+static double pause_before(const struct profile *profile, const struct device *device, uint32_t position)
+{
+    return (double)(event_at(profile, device->work[position])->start_ns -
+                    event_at(profile, device->work[position - 1])->end_ns);
+}
+
+/* Copies between two steps go with the nearer one: the steps part at the longest pause. So that the same
+ * copy does not change sides from step to step, all interludes of the usual length part at one place. */
+struct parting {
+    struct index_span usual; /* the middle interlude */
+    uint32_t kept;           /* how much of it goes with the earlier step */
+};
+
+static bool choose_parting(const struct profile *profile, const struct device *device,
+                           struct repetition repetition, struct parting *parting)
+{
+    uint32_t start = skip_kernels(profile, device, 0, repetition.first);
+    parting->usual = interlude_after(profile, device, start, repetition.count / 2 * repetition.period);
+    uint32_t length = parting->usual.end - parting->usual.first;
+    double *pauses_ns = array_new((size_t)length + 1, sizeof *pauses_ns);
+    if (!pauses_ns)
+        return false;
+    for (uint32_t i = 1; length > 0 && i < repetition.count; i++) {
+        struct index_span interlude = interlude_after(profile, device, start, repetition.period);
+        for (uint32_t place = 0; interlude.end - interlude.first == length && place <= length; place++)
+            pauses_ns[place] += pause_before(profile, device, interlude.first + place);
+        start = interlude.end;
     }
+    parting->kept = 0;
+    for (uint32_t place = 1; place <= length; place++)
+        parting->kept = pauses_ns[place] > pauses_ns[parting->kept] ? place : parting->kept;
+    free(pauses_ns);
+    return true;
+}
+
+static uint32_t part_interlude(const struct profile *profile, const struct device *device,
+                               const struct parting *parting, struct index_span interlude)
+{
+    if (interlude.end - interlude.first == parting->usual.end - parting->usual.first)
+        return interlude.first + parting->kept;
+    uint32_t best = interlude.first;
+    for (uint32_t i = best + 1; i <= interlude.end; i++)
+        best = pause_before(profile, device, i) > pause_before(profile, device, best) ? i : best;
     return best;
 }
 
+static bool is_same_work(const struct profile *profile, const struct device *device, uint32_t a, uint32_t b)
+{
+    return event_name(profile, device->work[a]) == event_name(profile, device->work[b]);
+}
+
+/* The first and last steps take in the copies that the others have at that end. */
 static bool add_repetition(struct step_search *search, const struct device *device,
                            struct repetition repetition)
 {
     const struct profile *profile = search->profile;
+    struct parting parting;
+    if (!choose_parting(profile, device, repetition, &parting))
+        return false;
     uint32_t position = skip_kernels(profile, device, 0, repetition.first);
-    for (uint32_t i = 0; i < repetition.count; i++) {
-        uint32_t last = skip_kernels(profile, device, position, repetition.period - 1);
-        uint32_t end = i + 1 < repetition.count
-                           ? find_parting(profile, device, last, skip_kernels(profile, device, last + 1, 0))
-                           : last + 1;
+    uint32_t usual_end = parting.usual.first + parting.kept;
+    for (uint32_t like = parting.usual.end;
+         like > usual_end && position > 0 && is_same_work(profile, device, position - 1, like - 1); like--)
+        position--;
+
+    for (uint32_t i = 1; i <= repetition.count; i++) {
+        struct index_span interlude = interlude_after(profile, device, position, repetition.period);
+        uint32_t end =
+            i < repetition.count ? part_interlude(profile, device, &parting, interlude) : interlude.first;
+        for (uint32_t like = parting.usual.first;
+             i == repetition.count && like < usual_end && end < interlude.end &&
+             is_same_work(profile, device, end, like);
+             like++)
+            end++;
         struct totals work = {0};
         for (; position < end; position++)
             totals_add_work(&work, profile, device->work[position]);
@@ -193,5 +250,5 @@ bool steps_by_kernel_sequence(struct step_search *search)
         count ? find_repetition(names, count, names + count) : (struct repetition){0};
     free(names);
     search->source = "kernel sequence";
-    return add_repetition(search, device, repetition);
+    return repetition.count == 0 || add_repetition(search, device, repetition);
 }

@@ -80,8 +80,9 @@ static void measure(struct steps *steps, int64_t *times)
     if (count == 0)
         return;
     int64_t twice_median_ns = twice_median(times, count);
-    while (step_duration(&steps->all[steps->warm_up]) > twice_median_ns)
-        steps->warm_up++;
+    for (uint32_t i = 0; steps->all[i].longest == NONE || step_duration(&steps->all[i]) > twice_median_ns;
+         i++)
+        steps->warm_up = steps->all[i].longest == NONE ? steps->warm_up : i + 1;
 
     count = list_times(steps, true, times);
     steps->median_gpu_ns = twice_median(times, count) / 2;
@@ -95,15 +96,12 @@ static const struct steps *keep_steps(struct step_search *search, struct arena *
 {
     size_t count = search->found.count;
     struct steps *steps = arena_array(arena, 1, sizeof *steps);
-    struct step *all = arena_array(arena, count, sizeof *all);
     int64_t *reach_ns = arena_array(arena, count, sizeof *reach_ns),
             *times = arena_array(&search->arena, count, sizeof *times);
-    if (!steps || !all || !reach_ns || !times ||
-        !sort_array(search->found.items, count, sizeof *all, step_before, NULL))
+    if (!steps || !reach_ns || !times ||
+        !sort_array(search->found.items, count, sizeof(struct step), step_before, NULL))
         return NULL;
-    for (size_t i = 0; i < count; i++)
-        all[i] = search->found.items[i];
-    *steps = (struct steps){.all = all,
+    *steps = (struct steps){.all = search->found.items,
                             .count = (uint32_t)count,
                             .source = search->source,
                             .median = NONE,
@@ -121,7 +119,10 @@ const struct steps *analysis_steps(struct analysis *analysis)
     search.ledger = ledger_for(analysis, &(struct scope){0}, NULL);
     if (search.ledger && search_steps(&search))
         analysis->steps = keep_steps(&search, &analysis->arena);
-    vector_free(&search.found);
+    if (analysis->steps)
+        analysis->step_memory = search.found.items;
+    else
+        vector_free(&search.found);
     arena_free(&search.arena);
     return analysis->steps;
 }
@@ -231,5 +232,6 @@ void steps_add_summary(struct buffer *text, const struct steps *steps)
         buffer_printf(text, ": median %s, p95 %s", format_time(steps->median_ns).text,
                       format_time(steps->p95_ns).text);
     if (steps->per_second > 0)
-        buffer_printf(text, ", %.*f per second", steps->per_second < 10 ? 2 : 1, steps->per_second);
+        buffer_printf(text, ", %.*f/s", (steps->per_second < 10) + (steps->per_second < 100),
+                      steps->per_second);
 }

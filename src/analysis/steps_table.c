@@ -31,7 +31,7 @@ static struct cell remark(struct table *table, const struct steps *steps, uint32
     struct buffer *text = table_text(table);
     if (index < steps->warm_up)
         buffer_add(text, "warm-up");
-    else if (index == steps->median && steps->count > 1)
+    else if (index == steps->median && steps->count - steps->warm_up > 2)
         buffer_add(text, "median");
     else if (index == steps->slowest && steps->count > 1)
         buffer_add(text, "slowest");

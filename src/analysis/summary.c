@@ -1,7 +1,6 @@
 #include "overview.h"
 
 #include "kprof/analysis/doctor.h"
-#include "kprof/analysis/ledger.h"
 #include "kprof/analysis/reports.h"
 #include "kprof/analysis/tensor_cores.h"
 
@@ -14,7 +13,11 @@ static const struct column columns[] = {
     {NULL, "", COLUMN_HEADING, 0},         {NULL, "", COLUMN_BODY, 0},
 };
 
-enum { MAX_FACTS = 32, MAX_ROWS = MAX_FACTS + MAX_FINDINGS + MAX_DIAGNOSIS_ENTRIES };
+enum {
+    NOTABLE_PERCENT_LEFT_OUT = 20,
+    MAX_FACTS = 32,
+    MAX_ROWS = MAX_FACTS + MAX_FINDINGS + MAX_DIAGNOSIS_ENTRIES
+};
 
 /* People see only the rows with a heading. A fact's heading may speak for the facts after it too. */
 struct entry {
@@ -73,44 +76,75 @@ static void show(struct summary *summary, struct entry *entry, const char *title
         entry->target = (struct target){TARGET_REPORT, evidence, NONE, false};
 }
 
+struct verdict {
+    const char *key, *title, *doing;
+    int64_t ns;
+    enum report_id evidence;
+};
+
+static struct verdict choose_verdict(const struct overview *overview)
+{
+    bool blames_host = overview->host_waiting_ns >= overview->waiting_ns - overview->host_waiting_ns;
+    const struct verdict verdicts[] = {
+        {"gpu-bound", "GPU-bound", "computes", overview->compute_ns, REPORT_KERNELS},
+        {"launch-bound", "Launch-bound", "waits between launches", overview->launching_ns, REPORT_IDLE},
+        {"copy-bound", "Copy-bound", "only copies or waits on copies", overview->copying_ns, REPORT_COPIES},
+        {blames_host ? "host-bound" : "waiting", blames_host ? "Waiting on the host" : "Waiting", "sits idle",
+         overview->waiting_ns, REPORT_IDLE},
+    };
+    /* A GPU that computes for under half the time is not the bottleneck, however the rest divides. */
+    if (overview->compute_ns >= overview->window_ns - overview->compute_ns)
+        return verdicts[0];
+    size_t best = 1;
+    for (size_t i = best; i < COUNT_OF(verdicts); i++)
+        best = verdicts[i].ns > verdicts[best].ns ? i : best;
+    return verdicts[best];
+}
+
+/* "Over 9 steps after warm-up (2.6 ms)" */
+static void add_window_text(struct buffer *text, const struct summary *summary)
+{
+    const struct overview *overview = &summary->overview;
+    uint32_t steps = overview->steps->count - overview->steps->warm_up;
+    size_t devices = summary->table->profile->devices.count;
+    if (summary->table->scope->members)
+        buffer_add(text, "Over the chosen part");
+    else if (!overview->covers_steps)
+        buffer_add(text, overview->compute_ns ? "Over the kernels and their copies" : "Over all its work");
+    else if (overview->steps->count == 1)
+        buffer_add(text, "Over the only step and its copies");
+    else
+        buffer_printf(text, "Over %s step%s%s", format_count(steps).text, plural(steps),
+                      overview->steps->warm_up ? " after warm-up" : "");
+    buffer_printf(text, " (%s", format_time(overview->to_ns - overview->from_ns).text);
+    if (devices > 1)
+        buffer_printf(text, ", %zu GPUs", devices);
+    buffer_add(text, ")");
+}
+
 static void add_verdict(struct summary *summary)
 {
     const struct overview *overview = &summary->overview;
-    const struct {
-        const char *key, *title, *meaning;
-        int64_t ns;
-        enum report_id evidence;
-    } verdicts[] = {
-        {"gpu-bound", "GPU-bound", "kernels run", overview->compute_ns, REPORT_KERNELS},
-        {"launch-bound", "Launch-bound", "the GPU waits for the next launch", overview->launching_ns,
-         REPORT_IDLE},
-        {"copy-bound", "Copy-bound", "the GPU only copies, or waits on a copy,", overview->copying_ns,
-         REPORT_COPIES},
-        {"host-bound", "Waiting on the host", "the GPU has nothing to run", overview->waiting_ns,
-         REPORT_IDLE},
-    };
-    size_t best = 0;
-    for (size_t i = 1; i < COUNT_OF(verdicts); i++)
-        best = verdicts[i].ns > verdicts[best].ns ? i : best;
-    /* A GPU that idles for most of the time is not the bottleneck, however the idle time divides. */
-    if (best == 0 && overview->compute_ns < overview->window_ns / 2)
-        for (size_t i = best = 1; i < COUNT_OF(verdicts); i++)
-            best = verdicts[i].ns > verdicts[best].ns ? i : best;
-
-    const char *window = summary->table->scope->members ? "in the chosen part"
-                         : !overview->covers_steps      ? "from the first kernel to the last"
-                         : overview->steps->count == 1  ? "that the step takes"
-                         : overview->steps->warm_up     ? "of steps after warm-up"
-                                                        : "of steps";
-    struct entry *entry = add(summary, "fact", "verdict", cell_text(verdicts[best].key), NULL);
-    entry->body = arena_printf(summary->arena, "For %s of the %s %s%s, %s.",
-                               format_share(verdicts[best].ns, overview->window_ns).text,
-                               format_time(overview->window_ns).text, window,
-                               summary->table->profile->devices.count > 1 ? " (added up over the GPUs)" : "",
-                               verdicts[best].meaning);
-    entry->heading = verdicts[best].title;
+    struct verdict verdict = choose_verdict(overview);
+    struct buffer *text = table_text(summary->table);
+    if (summary->table->profile->recording.metrics_run) {
+        verdict = (struct verdict){.title = "No verdict", .evidence = REPORT_KERNELS};
+        buffer_add(text, "A metrics run has no real timeline. Only the kernels' own times count.");
+    } else {
+        add_window_text(text, summary);
+        buffer_printf(text, ", %s GPU %s for %s of the time",
+                      summary->table->profile->devices.count > 1 ? "the average" : "the", verdict.doing,
+                      format_share(verdict.ns, overview->window_ns).text);
+        if (verdict.evidence != REPORT_KERNELS)
+            buffer_printf(text, ", and computes for %s",
+                          format_share(overview->compute_ns, overview->window_ns).text);
+        buffer_add(text, ".");
+    }
+    struct entry *entry = add(summary, "fact", "verdict", cell_text(verdict.key), NULL);
+    entry->heading = verdict.title;
+    entry->body = arena_printf(summary->arena, "%s", buffer_text(text));
     entry->advice = arena_printf(summary->arena, "%s. %s", entry->heading, entry->body);
-    entry->target = (struct target){TARGET_REPORT, verdicts[best].evidence, NONE, false};
+    entry->target = (struct target){TARGET_REPORT, verdict.evidence, NONE, false};
 }
 
 static void add_recording(struct summary *summary)
@@ -119,9 +153,12 @@ static void add_recording(struct summary *summary)
     const struct recording *recording = &profile->recording;
     const struct device *device = profile->devices.items;
     struct buffer *text = table_text(summary->table);
+    bool are_alike = true;
+    for (size_t i = 1; i < profile->devices.count; i++)
+        are_alike &= strcmp(device[i].name, device->name) == 0;
     if (profile->devices.count > 1)
-        buffer_printf(text, "%zu x ", profile->devices.count);
-    buffer_add(text, *device->name ? device->name : "GPU, not named in the file");
+        buffer_printf(text, are_alike ? "%zu x " : "%zu GPUs, first ", profile->devices.count);
+    buffer_add(text, *device->name ? device->name : "unnamed GPU");
     if (device->compute_major)
         buffer_printf(text, ", compute capability %d.%d", device->compute_major, device->compute_minor);
     show(summary, add(summary, "fact", "device", cell_text(device->name), NULL), "Device", REPORT_SUMMARY);
@@ -138,52 +175,91 @@ static void add_recording(struct summary *summary)
     add_time(summary, "duration", profile->end_ns - profile->start_ns);
 }
 
+/* All the work in scope, within the window or not. */
+struct census {
+    int64_t kernels, kernel_ns, graph_ns, copy_ns, matrix_ns;
+    int64_t by_tensor_use_ns[TENSOR_YES + 1]; /* of kernels and graphs */
+};
+
+static struct census count_work(const struct profile *profile, const struct scope *scope)
+{
+    struct census census = {0};
+    FOR_EACH_TRACK (stream, profile, TRACK_STREAM) {
+        FOR_EACH_EVENT (work, stream) {
+            if (!scope_has(scope, work))
+                continue;
+            const struct name *name = event_name(profile, work);
+            int64_t ns = event_duration(event_at(profile, work));
+            census.kernels += name->kind == EVENT_KERNEL;
+            census.kernel_ns += name->kind == EVENT_KERNEL ? ns : 0;
+            census.graph_ns += name->kind == EVENT_GRAPH ? ns : 0;
+            census.copy_ns += name_is_compute(name) ? 0 : ns;
+            census.matrix_ns += name->is_matrix_math || name->tensor_use == TENSOR_YES ? ns : 0;
+            census.by_tensor_use_ns[name->tensor_use] += name_is_compute(name) ? ns : 0;
+        }
+    }
+    return census;
+}
+
+static void add_tensor_use(struct summary *summary, const struct census *all)
+{
+    struct entry *entry = add_time(summary, "tensor_core_time", all->by_tensor_use_ns[TENSOR_YES]);
+    int64_t whole_ns = all->kernel_ns + all->graph_ns;
+    buffer_printf(table_text(summary->table), "%s of compute uses Tensor Cores, %s unknown (going by name)",
+                  format_share(all->by_tensor_use_ns[TENSOR_YES], whole_ns).text,
+                  format_share(all->by_tensor_use_ns[TENSOR_UNKNOWN], whole_ns).text);
+    if (all->matrix_ns && any_tensor_cores(summary->table->profile))
+        show(summary, entry, "Tensor", REPORT_TENSOR_CORES);
+}
+
 static void add_work(struct summary *summary)
 {
-    const struct profile *profile = summary->table->profile;
-    struct totals all = {0};
-    FOR_EACH_TRACK (stream, profile, TRACK_STREAM)
-        FOR_EACH_EVENT (work, stream)
-            if (scope_has(summary->table->scope, work))
-                totals_add_work(&all, profile, work);
-
+    struct census all = count_work(summary->table->profile, summary->table->scope);
+    int64_t gpu_ns = all.kernel_ns + all.graph_ns + all.copy_ns;
     struct buffer *text = table_text(summary->table);
-    buffer_printf(text, "%s: %s kernel%s %s", format_time(all.gpu_ns).text, format_count(all.kernels).text,
+    buffer_printf(text, "%s: %s kernel%s %s", format_time(gpu_ns).text, format_count(all.kernels).text,
                   plural(all.kernels), format_time(all.kernel_ns).text);
-    if (all.compute_ns > all.kernel_ns)
-        buffer_printf(text, ", graphs %s", format_time(all.compute_ns - all.kernel_ns).text);
-    if (all.gpu_ns > all.compute_ns)
-        buffer_printf(text, ", copies %s", format_time(all.gpu_ns - all.compute_ns).text);
-    show(summary, add_time(summary, "gpu_time", all.gpu_ns), "GPU time", REPORT_KERNELS);
+    if (all.graph_ns)
+        buffer_printf(text, ", graphs %s", format_time(all.graph_ns).text);
+    if (all.copy_ns)
+        buffer_printf(text, ", copies %s", format_time(all.copy_ns).text);
+    show(summary, add_time(summary, "gpu_time", gpu_ns), "GPU time", REPORT_KERNELS);
     add(summary, "fact", "kernels", cell_integer(all.kernels), "runs");
     add_time(summary, "kernel_time", all.kernel_ns);
-    add_time(summary, "graph_time", all.compute_ns - all.kernel_ns);
-    add_time(summary, "copy_time", all.gpu_ns - all.compute_ns);
+    add_time(summary, "graph_time", all.graph_ns);
+    add_time(summary, "copy_time", all.copy_ns);
 
-    struct entry *tensor = add_time(summary, "tensor_core_time", all.tensor_ns);
-    buffer_printf(table_text(summary->table), "%s of kernel time is on Tensor Cores, going by name",
-                  format_share(all.tensor_ns, all.kernel_ns).text);
-    if (any_tensor_cores(profile) && all.kernels)
-        show(summary, tensor, "Tensor", REPORT_TENSOR_CORES);
+    int64_t outside_ns = gpu_ns - summary->overview.gpu_ns;
+    struct entry *outside = add_time(summary, "gpu_time_left_out", outside_ns);
+    buffer_printf(table_text(summary->table), "%s of the GPU time lies outside the span judged above",
+                  format_share(outside_ns, gpu_ns).text);
+    if (percent_of(outside_ns, gpu_ns) >= NOTABLE_PERCENT_LEFT_OUT)
+        show(summary, outside, "Left out", REPORT_SUMMARY);
+    add_tensor_use(summary, &all);
 }
 
 static void add_time_split(struct summary *summary)
 {
     const struct overview *overview = &summary->overview;
     int64_t whole_ns = overview->window_ns;
-    buffer_printf(table_text(summary->table), "kernels %s, copies %s, launch gaps %s, other waits %s",
+    buffer_printf(table_text(summary->table), "compute %s, copies %s, launch gaps %s, other waits %s",
                   format_share(overview->compute_ns, whole_ns).text,
                   format_share(overview->copying_ns, whole_ns).text,
                   format_share(overview->launching_ns, whole_ns).text,
                   format_share(overview->waiting_ns, whole_ns).text);
-    show(summary, add_time(summary, "window", whole_ns), "Time split", REPORT_IDLE);
+    show(summary, add_time(summary, "window", whole_ns), "Split", REPORT_IDLE);
+    add_time(summary, "window_start", overview->from_ns);
+    add_time(summary, "window_end", overview->to_ns);
     add_time(summary, "window_busy", overview->busy_ns);
     add_time(summary, "window_compute", overview->compute_ns);
     add_time(summary, "window_copying", overview->copying_ns);
     add_time(summary, "window_launching", overview->launching_ns);
     add_time(summary, "window_waiting", overview->waiting_ns);
+}
 
-    const struct steps *steps = overview->steps;
+static void add_steps(struct summary *summary)
+{
+    const struct steps *steps = summary->overview.steps;
     struct entry *count = add(summary, "fact", "steps", cell_integer(steps->count), "steps");
     if (steps->median == NONE)
         return;
@@ -209,13 +285,14 @@ static void add_findings(struct summary *summary)
         entry->body = arena_printf(summary->arena, "%s\nTry: %s", finding->evidence, finding->advice);
         entry->target = finding->target;
     }
-    if (count == 0) {
-        struct entry *entry = add(summary, "fact", "findings", cell_integer(0), "findings");
-        entry->heading = "No findings";
-        entry->body =
-            "None of the usual problems costs 5% of the time. To go faster, start from the costliest kernel.";
-        entry->target = (struct target){TARGET_REPORT, REPORT_KERNELS, NONE, false};
-    }
+    struct entry *total = add(summary, "fact", "findings", cell_integer((int64_t)count), "findings");
+    if (count > 0)
+        return;
+    total->heading = "No findings";
+    total->body = arena_printf(summary->arena,
+                               "No common problem costs %d%% of the time. Start from the costliest kernel.",
+                               LEAST_PERCENT_AT_STAKE);
+    total->target = (struct target){TARGET_REPORT, REPORT_KERNELS, NONE, false};
 }
 
 static bool add_caveats(struct summary *summary)
@@ -245,12 +322,15 @@ bool build_summary(struct table *table)
     table->target = summary_target;
     if (!summary.entries || !take_overview(table->analysis, table->scope, &summary.overview))
         return false;
-    if (table->profile->devices.count == 0 || (table->scope->members && summary.overview.window_ns == 0))
+    if (table->profile->devices.count == 0 || summary.overview.from_ns > summary.overview.to_ns)
         return true;
     add_verdict(&summary);
     add_recording(&summary);
     add_work(&summary);
-    add_time_split(&summary);
+    if (!table->profile->recording.metrics_run) {
+        add_time_split(&summary);
+        add_steps(&summary);
+    }
     add_findings(&summary);
     return add_caveats(&summary);
 }

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Doubles up to this size convert to sort keys and to integers without overflow. */
+/* Doubles up to this size convert to integers without overflow. */
 #define LARGEST_DECIMAL 4e17
 
 struct table table_open(struct analysis *analysis, const struct scope *scope)
@@ -65,22 +65,46 @@ static bool rank_texts(const struct intern *texts, int64_t *keys, uint32_t count
     return ok;
 }
 
+/* An integer that sorts as the number does. */
+static int64_t key_of_decimal(double value)
+{
+    int64_t bits = 0;
+    double size = fabs(value);
+    memcpy(&bits, &size, sizeof bits);
+    return value < 0 ? -bits : bits;
+}
+
+/* Integers are their own keys, until a decimal turns up among them. */
+static void make_number_keys(struct table *table, int column, int64_t *keys)
+{
+    bool has_decimals = false;
+    for (uint32_t row = 0; row < table->row_count; row++) {
+        struct cell cell = table->cell(table, row, column);
+        for (uint32_t i = 0; cell.kind == CELL_DECIMAL && !has_decimals && i < row; i++)
+            keys[i] = keys[i] == UNKNOWN ? UNKNOWN : key_of_decimal((double)keys[i]);
+        has_decimals |= cell.kind == CELL_DECIMAL;
+        if (cell.kind == CELL_INTEGER)
+            keys[row] = has_decimals ? key_of_decimal((double)cell.integer) : cell.integer;
+        else
+            keys[row] = cell.kind == CELL_DECIMAL ? key_of_decimal(cell.decimal) : UNKNOWN;
+    }
+}
+
 static bool make_keys(struct table *table, int column, int64_t *keys)
 {
     enum column_type type = table->columns[column].type;
-    double scale = type == COLUMN_PERCENT || type == COLUMN_SHARE ? 1e9 : 1;
+    if (type != COLUMN_TEXT && type != COLUMN_SUBJECT && type != COLUMN_HEADING && type != COLUMN_BODY) {
+        make_number_keys(table, column, keys);
+        return true;
+    }
     struct intern texts = {0};
     bool ok = true;
     for (uint32_t row = 0; ok && row < table->row_count; row++) {
         struct cell cell = table->cell(table, row, column);
-        if (cell.kind == CELL_TEXT)
-            ok = (keys[row] = intern_add(&texts, cell.text, strlen(cell.text))) != NONE;
-        else if (cell.kind == CELL_DECIMAL)
-            keys[row] = llround(CLAMP(cell.decimal * scale, -LARGEST_DECIMAL, LARGEST_DECIMAL));
-        else
-            keys[row] = cell.kind == CELL_INTEGER ? cell.integer : UNKNOWN;
+        keys[row] = cell.kind == CELL_TEXT ? intern_add(&texts, cell.text, strlen(cell.text)) : UNKNOWN;
+        ok = keys[row] != NONE;
     }
-    ok = ok && (texts.keys.count == 0 || rank_texts(&texts, keys, table->row_count));
+    ok = ok && rank_texts(&texts, keys, table->row_count);
     intern_free(&texts);
     return ok;
 }

@@ -29,7 +29,7 @@ static bool keep_going(void *context, const char *stage, double fraction)
     return !signals_stop_requested();
 }
 
-static void print_warnings(const struct printer *printer, const struct profile *profile)
+static void print_file_warnings(const struct printer *printer, const struct profile *profile)
 {
     struct buffer text = {0};
     for (size_t i = 0; i <= profile->recording.warnings.count; i++) {
@@ -44,6 +44,30 @@ static void print_warnings(const struct printer *printer, const struct profile *
             print_message(printer->notes, buffer_text(&text));
     }
     buffer_free(&text);
+}
+
+/* A mistyped pattern would otherwise look like a profile without that work, or without steps. */
+static void check_pattern(const struct printer *printer, const struct profile *profile, const char *option,
+                          const char *pattern)
+{
+    bool *matches = pattern ? ops_matching(profile, pattern) : NULL, any = !matches;
+    for (size_t i = 0; !any && i < profile->names.count; i++)
+        any = matches[i];
+    free(matches);
+    if (any)
+        return;
+    struct buffer text = {0};
+    buffer_printf(&text, "warning: %s: no op matches %s '%s'. --report ops lists them.", profile->title,
+                  option, pattern);
+    print_message(printer->notes, buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void print_warnings(const struct printer *printer, const struct profile *profile)
+{
+    print_file_warnings(printer, profile);
+    check_pattern(printer, profile, "--op", printer->options->op_pattern);
+    check_pattern(printer, profile, "--step", printer->options->step_pattern);
 }
 
 static bool write_table(const struct printer *printer, const struct report *report, struct table *table,
@@ -93,6 +117,12 @@ static bool check_regression(const struct printer *printer, struct opened_profil
     struct gpu_change change;
     if (!measure_gpu_change(&opened->analysis, &opened->scope, &change))
         return fail_memory(printer->error);
+    /* A gate that passes because it measured nothing would hide every later regression. */
+    if (change.ns == 0)
+        return fail(printer->error,
+                    "%s has no GPU time in the chosen part, so --fail-over has nothing to compare. Check "
+                    "--op, --device, --from and --to.",
+                    opened->profile.title);
     if ((double)(change.ns - change.base_ns) * 100 <= allowed * (double)change.base_ns)
         return true;
     struct buffer text = {0};
@@ -111,12 +141,12 @@ static bool print_loaded(const struct printer *printer, const struct report *rep
                                    : printer->options->base_path && !workspace->base.profile.work_in_file
                                        ? &workspace->base
                                        : NULL;
-    bool is_refused = empty && report->needs_work, is_doctor = report == &reports[REPORT_DOCTOR];
-    if (!print_report(printer, report, opened, is_refused && !is_doctor))
+    bool is_gate = printer->options->fail_over_percent >= 0, is_doctor = report == &reports[REPORT_DOCTOR];
+    if (!print_report(printer, report, opened, empty && report->needs_work && !is_doctor))
         return false;
-    if (is_refused)
-        return fail_no_work(printer, empty, !is_doctor);
-    return printer->options->fail_over_percent < 0 || check_regression(printer, opened);
+    if (empty && (report->needs_work || is_gate))
+        return fail_no_work(printer, empty, !is_doctor || empty != opened);
+    return !is_gate || check_regression(printer, opened);
 }
 
 bool command_print(const struct options *options, FILE *out, FILE *notes, struct error *error)
@@ -140,7 +170,8 @@ bool command_print(const struct options *options, FILE *out, FILE *notes, struct
 
     if (ok) {
         print_warnings(&printer, &workspace.main.profile);
-        print_warnings(&printer, &workspace.base.profile);
+        if (options->base_path)
+            print_warnings(&printer, &workspace.base.profile);
         ok = !report || print_loaded(&printer, report, &workspace);
     }
     workspace_close(&workspace);

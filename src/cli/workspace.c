@@ -6,7 +6,8 @@ static bool open_profile(struct opened_profile *opened, const char *path, const 
                          unsigned wanted, const struct progress *progress, struct error *error)
 {
     struct import_request request = import_request_for(path);
-    request.wanted = wanted | (options->op_pattern || options->base_path ? TRACKS_LINKED : 0);
+    request.wanted =
+        wanted | (options->op_pattern || options->step_pattern || options->base_path ? TRACKS_LINKED : 0);
     request.device = options->device;
     request.from_ns = options->from_ns;
     request.to_ns = options->to_ns;

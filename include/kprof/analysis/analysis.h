@@ -19,11 +19,13 @@ struct analysis {
     const struct steps *steps;
     const struct gaps *gaps;
     const struct sequence_index *sequences;
+    void *step_memory; /* too large to copy into the arena when every kernel is a step */
     struct arena arena;
 };
 
 static inline void analysis_free(struct analysis *analysis)
 {
+    free(analysis->step_memory);
     arena_free(&analysis->arena);
 }
 

@@ -10,6 +10,8 @@
 void recipe_add_command(struct buffer *text, const struct recording *recording, bool as_root,
                         const char *options);
 
+/* What to do; and the same, after saying that there are no ranges. */
+const char *recipe_to_mark_ranges(const struct recording *recording);
 const char *recipe_for_ranges(const struct recording *recording);
 
 #define RECIPE_FOR_GRAPH_NODES "Record with nsys profile --cuda-graph-trace=node to see its kernels."
