@@ -42,6 +42,15 @@ $(FUZZ_NAMES:%=$(BUILD)/fuzzer_%): $(BUILD)/fuzzer_%: $(BUILD)/tests/fuzz/fuzz_%
 		$(LIBRARY_OBJECTS)
 	$(call step,LINK,$@) $(LINK) -fsanitize=fuzzer $(TEST_LIBS)
 
+BENCH_TOOLS := $(addprefix $(BUILD)/tests/bench/,generate scan cost)
+
+bench: $(PROGRAM) $(BENCH_TOOLS) ## measure speed and memory; BENCH=--help lists the choices
+	@python3 -B tests/bench/bench.py $(BUILD) $(BENCH)
+
+$(BUILD)/tests/bench/generate: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/bench/*_writer.c tests/bench/workload.c))
+$(BENCH_TOOLS): %: %.o
+	$(call step,LINK,$@) $(LINK) $(PACKAGE_LIBS) $(SYSTEM_LIBS)
+
 format: | $(AFTER_SETUP) ## format all C files in place
 	@$(CLANG_FORMAT) -i $(ALL_SOURCES) $(ALL_HEADERS)
 
@@ -57,5 +66,5 @@ lint-layers:
 
 lint-tidy: $(FILES:%.c=$(BUILD)/%.tidy)
 
-$(BUILD)/%.tidy: %.c $(ALL_HEADERS) .clang-tidy $(BUILD)/flags | $(THEME_BYTES)
+$(BUILD)/%.tidy: %.c $(ALL_HEADERS) .clang-tidy tests/.clang-tidy $(BUILD)/flags | $(THEME_BYTES)
 	$(call step,TIDY,$<) $(CLANG_TIDY) --quiet $< -- $(FLAGS_OF_SOURCE) -fno-caret-diagnostics && touch $@

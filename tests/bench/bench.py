@@ -1,0 +1,222 @@
+#!/usr/bin/env python3
+"""Measures kprof-tui on generated profiles, beside its peers, and prints Markdown tables.
+
+Run it through `make bench`, on a quiet machine. Times are medians with the file in the page cache.
+"""
+
+import argparse
+import csv
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+from typing import Callable, Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple
+
+from terminal import COLUMNS, ROWS, Terminal
+
+WORKLOADS = ["kernel-heavy", "op-heavy", "many-streams"]
+PATHOLOGICAL = ["100000-names", "5000-streams", "nested", "overlapping"]
+PATHOLOGICAL_EVENTS = 1200000  # enough for a million overlapping ranges
+PEER_REPORTS = [("kernels", "cuda_gpu_kern_sum"), ("op-kernels", "nvtx_kern_sum")]
+MOVES = "wwda" * 7 + "s" * 14 + "0"
+VIEWS = "2345678"
+MEGABYTE = 1000000
+
+Row = Dict[str, str]
+
+
+class Profile(NamedTuple):
+    title: str
+    format: str
+    path: Path
+    events: int
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_bytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3f} s, {self.peak_bytes / MEGABYTE:,.0f} MB"
+
+
+def output_of(command: List[str]) -> str:
+    return subprocess.check_output(command, stdin=subprocess.DEVNULL, universal_newlines=True)
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.program = str(options.build / "kprof-tui")
+        self.tools: Path = options.build / "tests/bench"
+        self.folder: Path = options.folder or options.build / "bench"
+        self.sizes: List[int] = options.events
+        self.trace_bytes: int = options.trace_mb * MEGABYTE
+        self.runs: int = options.runs
+        self.nsys: Optional[str] = options.nsys
+
+    def profiles(self, kinds: List[Tuple[str, str]], sizes: List[int]) -> Iterator[Profile]:
+        """Makes one file at a time, and checks that kprof-tui finds the kernel time that went into it."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for size in sizes:
+            for form, workload in kinds:
+                path = self.folder / f"{workload}.{'json' if form == 'trace' else form + '.sqlite'}"
+                try:
+                    made = output_of([str(self.tools / "generate"), form, workload, str(size), str(path)])
+                    events, kernel_ns = map(int, re.findall(r"\d+", made))
+                    with path.open() as file:  # or the kernel would write it back during the timings
+                        os.fsync(file.fileno())
+                    rows = csv.DictReader(output_of(self.report("kernels", path)).splitlines())
+                    if sum(int(row["total_ns"]) for row in rows) != kernel_ns:
+                        raise RuntimeError(f"the kernel report of {path.name} is wrong")
+                    yield Profile(f"{form} {workload}", form, path, events)
+                finally:
+                    if path.exists():
+                        path.unlink()
+
+    def report(self, name: str, path: Path) -> List[str]:
+        return [self.program, "--report", name, "--format", "csv", str(path)]
+
+    def run_once(self, command: List[str]) -> Cost:
+        return Cost(*map(float, output_of([str(self.tools / "cost"), *command]).split()))
+
+    def cost(self, command: List[str]) -> Cost:
+        costs = [self.run_once(command) for _ in range(self.runs)]
+        return Cost(median(cost.seconds for cost in costs), median(cost.peak_bytes for cost in costs))
+
+    def load_cost(self, profile: Profile) -> Cost:
+        with Terminal([self.program, str(profile.path)]) as terminal:
+            return Cost(terminal.seconds_until_loaded(), terminal.peak_bytes())
+
+    def browse(self, profile: Profile) -> Row:
+        scan = [str(self.tools / "scan"), profile.format, str(profile.path)]
+        # In turns, so that a busy moment slows both.
+        pairs = [(self.load_cost(profile).seconds, self.run_once(scan).seconds) for _ in range(self.runs)]
+        with Terminal([self.program, str(profile.path)]) as terminal:
+            terminal.seconds_until_loaded()
+            terminal.press("")
+            moves = [reply for reply in map(terminal.press, MOVES) if reply.output]
+            idle = terminal.press("", silence_s=1.0)
+            views = {view: terminal.press(view) for view in VIEWS}
+            peak_bytes = terminal.peak_bytes()
+        if len(moves) < len(MOVES) / 2 or not all(reply.output for reply in views.values()):
+            raise RuntimeError(f"keys drew nothing on {profile.title}")
+        slowest_view = max(views, key=lambda view: views[view].seconds)
+        return {
+            "profile": profile.title,
+            "events": f"{profile.events:,}",
+            "load s": f"{median(load for load, _ in pairs):.2f}",
+            "scan s": f"{median(scan for _, scan in pairs):.2f}",
+            "load / scan": f"{median(load / scan for load, scan in pairs):.2f}",
+            "slowest key ms": f"{1000 * max(reply.seconds for reply in moves):.1f}",
+            "bytes / key": f"{median(len(reply.output) for reply in moves):,.0f}",
+            "idle bytes": str(len(idle.output)),
+            "slowest view ms": f"{1000 * views[slowest_view].seconds:,.0f} (view {slowest_view})",
+            "peak bytes / event": f"{peak_bytes / profile.events:.1f}",
+        }
+
+    def browsing(self) -> Iterator[Row]:
+        """Loading, zooming and panning, and the first visit to each view"""
+        kinds = [("nsys", workload) for workload in WORKLOADS] + [("nvprof", "kernel-heavy")]
+        return map(self.browse, self.profiles(kinds, self.sizes))
+
+    def pathological(self) -> Iterator[Row]:
+        """Shapes that would show anything quadratic"""
+        sizes = [min(PATHOLOGICAL_EVENTS, max(self.sizes))]
+        for profile in self.profiles([("nsys", workload) for workload in PATHOLOGICAL], sizes):
+            summary = self.run_once(self.report("summary", profile.path))
+            yield {**self.browse(profile), "summary s": f"{summary.seconds:.2f}"}
+
+    def reports(self) -> Iterator[Row]:
+        """Reports, beside `nsys stats` where it is installed"""
+        for profile in self.profiles([("nsys", workload) for workload in WORKLOADS], [min(self.sizes)]):
+            for name, peer_name in PEER_REPORTS:
+                cost = self.cost(self.report(name, profile.path))
+                row = {"profile": profile.title, "events": f"{profile.events:,}", "report": name}
+                row["kprof-tui"] = str(cost)
+                if self.nsys:
+                    peer = self.nsys_cost(self.nsys, peer_name, profile)
+                    row["nsys stats"] = f"{peer} ({peer_name})"
+                    row["times faster"] = f"{peer.seconds / cost.seconds:.1f}"
+                yield row
+
+    def nsys_cost(self, nsys: str, name: str, profile: Profile) -> Cost:
+        command = [nsys, "stats", "--quiet", "--report", name, "--format", "csv", str(profile.path)]
+        # It exits with 0 also when it skips a report.
+        if "sgemm" not in output_of(command):
+            raise RuntimeError(f"nsys stats lists no kernel in {name}")
+        return self.cost(command)
+
+    def trace(self) -> Iterator[Row]:
+        """A PyTorch trace, to its first frame, beside one run of Python's `json.load`"""
+        for profile in self.profiles([("trace", "op-heavy")], [self.trace_bytes]):
+            cost = sorted(self.load_cost(profile) for _ in range(self.runs))[self.runs // 2]
+            parse = "import json, os, sys; trace = json.load(open(sys.argv[1])); os._exit(0)"
+            peer = self.run_once([sys.executable, "-c", parse, str(profile.path)])
+            size = profile.path.stat().st_size
+            yield {
+                "file": f"{size / MEGABYTE:,.0f} MB",
+                "events": f"{profile.events:,}",
+                "kprof-tui": str(cost),
+                "json.load": str(peer),
+                "times faster": f"{peer.seconds / cost.seconds:.1f}",
+                "memory / file": f"{cost.peak_bytes / size:.2f}",
+            }
+
+
+PARTS: Dict[str, Callable[[Bench], Iterator[Row]]] = {
+    part.__name__: part for part in (Bench.browsing, Bench.reports, Bench.trace, Bench.pathological)
+}
+
+
+def print_table(rows: Iterable[Row]) -> None:
+    for number, row in enumerate(rows):
+        if number == 0:
+            print(f"| {' | '.join(row)} |\n|---|{'--:|' * (len(row) - 1)}")
+        print(f"| {' | '.join(row.values())} |", flush=True)
+
+
+def print_setting(bench: Bench) -> None:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    versions = [output_of([program, "--version"]).strip() for program in (bench.program, bench.nsys) if program]
+    print(f"{model.group(1) if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores,", end=" ")
+    print(f"load average {os.getloadavg()[0]:.1f}, a {COLUMNS}x{ROWS} terminal, {bench.runs} runs.")
+    print(f"{'; '.join(versions)}; Python {platform.python_version()}.")
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument("build", type=Path, help="the build folder")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS), help="what to measure")
+    parser.add_argument(
+        "--events", nargs="+", type=positive, default=[1000000, 10000000], help="sizes; reports use the smallest"
+    )
+    parser.add_argument(
+        "--trace-mb", type=positive, default=1000, help="the trace's size; json.load needs several times that"
+    )
+    parser.add_argument("--runs", type=positive, default=5, help="runs of each timing")
+    parser.add_argument("--nsys", default=shutil.which("nsys"), help="the path of nsys")
+    parser.add_argument("--folder", type=Path, help="where the profiles go, instead of the build folder")
+    options = parser.parse_args()
+
+    bench = Bench(options)
+    try:
+        print_setting(bench)
+        for name in options.parts:
+            print(f"\n### {PARTS[name].__doc__}\n")
+            print_table(PARTS[name](bench))
+    except (RuntimeError, OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"bench: {error}")
+
+
+if __name__ == "__main__":
+    main()

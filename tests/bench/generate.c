@@ -1,0 +1,35 @@
+/* Writes a synthetic profile, and prints what it holds so that a benchmark can check its answers. */
+#include "workload.h"
+
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "usage: generate FORMAT WORKLOAD SIZE FILE\n"
+    "  FORMAT    nsys, nvprof or trace\n"
+    "  WORKLOAD  kernel-heavy, op-heavy, many-streams, 100000-names, 5000-streams, nested or overlapping\n"
+    "  SIZE      events; for a trace, bytes";
+
+static struct writer *open_writer(const char *format, const char *path)
+{
+    return strcmp(format, "nsys") == 0     ? nsys_writer_open(path)
+           : strcmp(format, "nvprof") == 0 ? nvprof_writer_open(path)
+           : strcmp(format, "trace") == 0  ? trace_writer_open(path)
+                                           : NULL;
+}
+
+int main(int count, char **arguments)
+{
+    char *end = NULL;
+    int64_t size = count == 5 ? strtoll(arguments[3], &end, 10) : 0;
+    struct writer *writer = size > 0 && !*end ? open_writer(arguments[1], arguments[4]) : NULL;
+    struct totals totals;
+    if (!writer || !workload_play(arguments[2], writer, size, &totals))
+        errx(2, "%s", usage);
+    writer->close(writer);
+    printf("%" PRId64 " events, %" PRId64 " ns in kernels\n", totals.events, totals.kernel_ns);
+    return 0;
+}
