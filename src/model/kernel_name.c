@@ -3,7 +3,7 @@
 /* From libstdc++, which has no C header for it. */
 char *cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status) __asm__("__cxa_demangle");
 
-enum { MAX_MANGLED_LENGTH = 4096, MAX_COMPARED_ARGUMENTS = 64, MAX_SHOWN_ARGUMENTS = 4 };
+enum { MAX_MANGLED_LENGTH = 4096, MAX_SHOWN_ARGUMENTS = 8 };
 
 /* Kernels that only carry another, and templates that only carry a functor or describe its operands. */
 static const char carriers[] = "Kernel Kernel2 device_kernel _kernel_agent";
@@ -28,21 +28,37 @@ static bool is_word_character(char character)
     return is_letter(character) || is_digit(character) || character == '_';
 }
 
-/* The function's own name: what stands last before its template or argument list. */
+/* What follows the template arguments that open at `at`. */
+static const char *skip_arguments(const char *at)
+{
+    for (size_t depth = 0; *at;) {
+        depth += *at == '<';
+        if (*at++ == '>' && --depth == 0)
+            break;
+    }
+    return at;
+}
+
+/* The function's own name: what stands last before its template or argument list. cuBLAS spells `void` as
+ * "std::enable_if<...>::type", and calls many functions just "kernel", so those keep their namespace. */
 static struct slice find_function(const char *name)
 {
-    static const char *const hidden_scopes[] = {"(anonymous namespace)::", "<unnamed>::"};
-    const char *start = name + (text_starts(name, "void ") ? strlen("void ") : 0), *at = start;
+    static const char *const skipped[] = {"void ", "type ", "(anonymous namespace)::", "<unnamed>::"};
+    const char *start = name, *scope = name, *at = name;
     for (;;) {
-        for (size_t i = 0; i < COUNT_OF(hidden_scopes); i++)
-            if (text_starts(at, hidden_scopes[i]))
-                start = at += strlen(hidden_scopes[i]);
-        if (text_starts(at, "::"))
+        for (size_t i = 0; at == start && i < COUNT_OF(skipped); i++)
+            if (text_starts(at, skipped[i]))
+                scope = start = at += strlen(skipped[i]);
+        if (*at == '<' && text_starts(skip_arguments(at), "::")) {
+            scope = start = at = skip_arguments(at) + 2;
+        } else if (text_starts(at, "::")) {
+            scope = start;
             start = at += 2;
-        else if (*at && !strchr("<([", *at))
+        } else if (*at && !strchr("<([", *at)) {
             at++;
-        else
-            return slice_between(start, at);
+        } else {
+            return slice_between(slice_is(slice_between(start, at), "kernel") ? scope : start, at);
+        }
     }
 }
 
@@ -104,6 +120,21 @@ static struct slice find_mangled_function(const char *symbol)
     return function;
 }
 
+/* Longer than the name of any number type. */
+static bool might_be_a_functor(struct slice word)
+{
+    return word.length > strlen("BFloat16") && is_letter(*word.text);
+}
+
+static struct slice find_argument(struct slice function, bool (*fits)(struct slice word))
+{
+    struct argument_reader reader = {function.text + function.length, 0};
+    struct slice word = next_argument(&reader);
+    while (word.length && (!fits(word) || slice_is_any(word, plumbing)))
+        word = next_argument(&reader);
+    return word;
+}
+
 void kernel_add_short_name(struct buffer *out, const char *name)
 {
     struct slice function = text_starts(name, "_Z") ? find_mangled_function(name) : find_function(name);
@@ -112,10 +143,12 @@ void kernel_add_short_name(struct buffer *out, const char *name)
         return;
     }
     bool is_carrier = slice_is_any(function, carriers);
-    struct argument_reader reader = {function.text + function.length, 0};
-    struct slice inner = next_argument(&reader);
-    while (!is_carrier && inner.length && (!names_an_operation(inner) || slice_is_any(inner, plumbing)))
-        inner = next_argument(&reader);
+    struct slice inner = is_carrier
+                             ? next_argument(&(struct argument_reader){function.text + function.length, 0})
+                             : find_argument(function, names_an_operation);
+    if (!inner.length &&
+        (slice_ends(function, "elementwise_kernel") || slice_starts(function, "kernelPointwise")))
+        inner = find_argument(function, might_be_a_functor);
 
     if (is_carrier && inner.length > strlen("float"))
         buffer_append(out, inner.text, inner.length);
@@ -125,44 +158,42 @@ void kernel_add_short_name(struct buffer *out, const char *name)
         buffer_append(out, function.text, function.length);
 }
 
-/* A bit for each place where the template arguments of two kernels differ. */
-static uint64_t differing_arguments(const char *first, const char *second)
+/* The first place where the template arguments of two kernels differ, or NONE. */
+static uint32_t first_difference(const char *first, const char *second)
 {
     struct argument_reader left = read_arguments(first), right = read_arguments(second);
-    uint64_t places = 0;
-    for (int place = 0; place < MAX_COMPARED_ARGUMENTS; place++) {
+    for (uint32_t place = 0;; place++) {
         struct slice a = next_argument(&left), b = next_argument(&right);
-        if (a.length != b.length || (a.length && memcmp(a.text, b.text, a.length) != 0))
-            places |= UINT64_C(1) << place;
+        if (a.length == 0 && b.length == 0)
+            return NONE;
+        if (a.length != b.length || memcmp(a.text, b.text, a.length) != 0)
+            return place;
     }
-    return places;
 }
 
-static void extend_short_name(struct name *name, uint64_t places, struct buffer *text, struct arena *arena)
+static void extend_short_name(struct name *name, uint32_t place, struct arena *arena)
 {
-    struct slice base = slice_of(name->short_text);
     struct argument_reader reader = read_arguments(name->text);
-    bool has_list = slice_ends(base, ">");
-    int shown = 0;
-    buffer_clear(text);
-    buffer_append(text, base.text, base.length - has_list);
-    for (; places && shown < MAX_SHOWN_ARGUMENTS; places >>= 1) {
-        struct slice word = next_argument(&reader);
-        if (places & 1 && word.length)
-            buffer_printf(text, "%c%.*s", shown++ || has_list ? ',' : '<', (int)word.length, word.text);
-    }
-    if (shown)
-        name->short_text = arena_printf(arena, "%s>", buffer_text(text));
+    struct slice word = next_argument(&reader), base = slice_of(name->short_text);
+    for (; place > 0 && word.length; place--)
+        word = next_argument(&reader);
+    const char *list = slice_ends(base, ">") ? strchr(base.text, '<') : NULL;
+    bool repeats_functor = list && word.length && might_be_a_functor(word) &&
+                           strcspn(list + 1, ",>") == word.length &&
+                           memcmp(list + 1, word.text, word.length) == 0;
+    if (word.length && !repeats_functor)
+        name->short_text = arena_printf(arena, "%.*s%c%.*s>", (int)base.length - (list != NULL), base.text,
+                                        list ? ',' : '<', (int)word.length, word.text);
 }
 
-bool kernels_tell_apart(struct name *names, size_t count, struct arena *arena)
+/* Gives each family of kernels with one short name the first template argument in which they differ. */
+static bool split_families(struct name *names, size_t count, struct arena *arena, bool *extended)
 {
     struct family {
         size_t eldest;
-        uint64_t places;
+        uint32_t place;
     } *families = array_new(count, sizeof *families);
     struct intern short_names = {0};
-    struct buffer text = {0};
     bool ok = families != NULL;
     for (size_t i = 0; ok && i < count; i++) {
         if (names[i].kind != EVENT_KERNEL)
@@ -170,22 +201,33 @@ bool kernels_tell_apart(struct name *names, size_t count, struct arena *arena)
         size_t known = short_names.keys.count;
         uint32_t family = intern_add(&short_names, names[i].short_text, strlen(names[i].short_text));
         ok = family != NONE;
-        if (family == known)
-            families[family].eldest = i;
-        else if (ok)
-            families[family].places |=
-                differing_arguments(names[families[family].eldest].text, names[i].text);
+        if (family == known) {
+            families[family] = (struct family){i, NONE};
+        } else if (ok) {
+            uint32_t place = first_difference(names[families[family].eldest].text, names[i].text);
+            families[family].place = MIN(families[family].place, place);
+        }
     }
+    *extended = false;
     for (size_t i = 0; ok && i < count; i++) {
         if (names[i].kind != EVENT_KERNEL)
             continue;
         uint32_t family = intern_find(&short_names, names[i].short_text, strlen(names[i].short_text));
-        extend_short_name(&names[i], families[family].places, &text, arena);
+        if (families[family].place != NONE) {
+            extend_short_name(&names[i], families[family].place, arena);
+            *extended = true;
+        }
     }
-    ok = ok && !text.failed;
     free(families);
     intern_free(&short_names);
-    buffer_free(&text);
+    return ok;
+}
+
+bool kernels_tell_apart(struct name *names, size_t count, struct arena *arena)
+{
+    bool ok = true, extended = true;
+    for (int round = 0; ok && extended && round < MAX_SHOWN_ARGUMENTS; round++)
+        ok = split_families(names, count, arena, &extended);
     return ok;
 }
 
