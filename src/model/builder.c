@@ -151,6 +151,8 @@ void builder_add_transfer(struct builder *builder, const struct track_key *track
 void builder_title(struct builder *builder, enum title_kind kind, int64_t process, int64_t id,
                    struct slice text)
 {
+    if (text.length == 0)
+        return;
     struct title_key key = {kind, process_id(process), id};
     uint32_t index = intern_add(&builder->title_keys, &key, sizeof key);
     if (index < builder->titles.count && slice_is(text, builder->titles.items[index]))

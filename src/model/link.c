@@ -27,20 +27,51 @@ static int64_t entry_for(uint32_t correlation, event_id call)
     return (int64_t)correlation << 31 | call;
 }
 
-static bool index_calls(const struct profile *profile, int64_t process, struct call_index *index)
+static bool index_threads(const struct profile *profile, struct index_span threads, struct call_index *index)
 {
-    index->entries.count = 0;
-    FOR_EACH_TRACK (track, profile, TRACK_CUDA) {
-        if (process != UNKNOWN && track->key.process != UNKNOWN && track->key.process != process)
-            continue;
-        if (!vector_reserve(&index->entries, index->entries.count + track->events.count))
+    for (uint32_t t = threads.first; t < threads.end; t++) {
+        const struct track *track = profile->threads.items[t].tracks[TRACK_CUDA];
+        if (track && !vector_reserve(&index->entries, index->entries.count + track->events.count))
             return false;
-        for (uint32_t i = 0; i < track->events.count; i++)
+        for (uint32_t i = 0; track && i < track->events.count; i++)
             if (track->events.items[i].call.correlation)
                 index->entries.items[index->entries.count++] =
                     entry_for(track->events.items[i].call.correlation, track->first + i);
     }
-    return sort_integers(index->entries.items, index->entries.count);
+    return true;
+}
+
+struct process_search {
+    const struct thread *threads;
+    int64_t process;
+};
+
+static bool reaches_process(uint32_t index, const void *context)
+{
+    const struct process_search *search = context;
+    return search->threads[index].process >= search->process;
+}
+
+static struct index_span threads_of(const struct profile *profile, int64_t process)
+{
+    uint32_t count = (uint32_t)profile->threads.count;
+    uint32_t first = search_first(0, count, NONE, reaches_process,
+                                  &(struct process_search){profile->threads.items, process});
+    uint32_t end = first;
+    while (end < count && profile->threads.items[end].process == process)
+        end++;
+    return (struct index_span){first, end};
+}
+
+/* Work of no known process may be anyone's, and so may calls of none. */
+static bool index_calls(const struct profile *profile, int64_t process, struct call_index *index)
+{
+    struct index_span own = threads_of(profile, process), all = {0, (uint32_t)profile->threads.count};
+    if (own.first == own.end)
+        own = threads_of(profile, UNKNOWN);
+    index->entries.count = 0;
+    return index_threads(profile, process == UNKNOWN ? all : own, index) &&
+           sort_integers(index->entries.items, index->entries.count);
 }
 
 static bool reaches_entry(uint32_t position, const void *context)
@@ -66,21 +97,29 @@ static void link_stream(struct profile *profile, const struct track *stream, str
     }
 }
 
+static bool process_before(const void *a, const void *b, const void *context)
+{
+    const struct track *tracks = context;
+    return tracks[*(const uint32_t *)a].key.process < tracks[*(const uint32_t *)b].key.process;
+}
+
 static bool link_processes(struct profile *profile)
 {
-    struct numbering processes = {0};
+    const struct track *tracks = profile->tracks.items;
+    VECTOR(uint32_t) streams = {0};
     struct call_index index = {0};
     bool ok = true;
     FOR_EACH_TRACK (stream, profile, TRACK_STREAM)
-        ok = ok && numbering_add(&processes, (uint64_t)stream->key.process) != NONE;
-    for (size_t i = 0; ok && i < processes.keys.count; i++) {
-        int64_t process = (int64_t)processes.keys.items[i];
-        ok = index_calls(profile, process, &index);
-        FOR_EACH_TRACK (stream, profile, TRACK_STREAM)
-            if (ok && stream->key.process == process)
-                link_stream(profile, stream, &index);
+        ok = ok && vector_push(&streams, (uint32_t)(stream - tracks));
+    ok = ok && sort_array(streams.items, streams.count, sizeof *streams.items, process_before, tracks);
+    for (size_t i = 0; ok && i < streams.count; i++) {
+        const struct track *stream = &tracks[streams.items[i]];
+        if (i == 0 || process_before(&streams.items[i - 1], &streams.items[i], tracks))
+            ok = index_calls(profile, stream->key.process, &index);
+        if (ok)
+            link_stream(profile, stream, &index);
     }
-    numbering_free(&processes);
+    vector_free(&streams);
     vector_free(&index.entries);
     return ok;
 }

@@ -68,8 +68,10 @@ bool window_keeps(const struct window *window, const struct track_key *track, co
 {
     if (touches(window, event))
         return true;
+    /* A call of no known process may have launched anyone's work. */
     if (track->kind == TRACK_CUDA)
-        return has_work_of(window, track->process, event->call.correlation) ||
+        return (track->process == UNKNOWN && event->call.correlation) ||
+               has_work_of(window, track->process, event->call.correlation) ||
                has_work_of(window, UNKNOWN, event->call.correlation);
     return (track->kind == TRACK_RANGES || track->kind == TRACK_PYTHON) && holds_launch(window, track, event);
 }
