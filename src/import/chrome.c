@@ -12,7 +12,7 @@ struct part_reader {
     struct json_input input;
     int64_t start;
     enum attempt outcome;
-    bool saw_element, saw_end;
+    bool saw_end;
     struct error error;
 };
 
@@ -20,7 +20,8 @@ struct trace {
     struct sink *sink;
     struct part_reader *readers;
     int64_t events_start, position; /* `position` is where the committed events end */
-    bool is_cut_off, events_ended, has_events, saw_event, saw_element;
+    bool is_cut_off, events_ended, has_events;
+    unsigned seen; /* a set of sightings */
     struct error *error;
 };
 
@@ -110,7 +111,6 @@ static void read_events(struct part_reader *reader, int64_t limit)
         reader->saw_end = !element.exists;
         if (reader->saw_end)
             return;
-        reader->saw_element = true;
         chrome_event_add(&reader->events, &element.event);
     }
 }
@@ -162,9 +162,8 @@ static bool commit_events(struct trace *trace, struct part_reader *reader)
     trace->position = json_input_position(&reader->input);
     trace->is_cut_off = reader->outcome == ATTEMPT_CUT_OFF;
     trace->events_ended = reader->saw_end || trace->is_cut_off;
-    trace->saw_element |= reader->saw_element;
-    trace->saw_event |= reader->events.saw_event;
-    trace->sink->profile->recording.legacy_profiler |= reader->events.saw_legacy_op;
+    trace->seen |= reader->events.seen;
+    trace->sink->profile->recording.legacy_profiler = trace->seen & SAW_LEGACY_OP;
     for (size_t i = 0; i < COUNT_OF(reader->events.scratch); i++)
         reader->events.builder.failed |= reader->events.scratch[i].failed;
 
@@ -181,7 +180,7 @@ static bool commit_part(void *context, size_t part, unsigned worker)
     struct part_reader *reader = &trace->readers[worker];
     if (trace->events_ended || reader->start != trace->position) {
         builder_reset(&reader->events.builder);
-        reader->saw_element = reader->events.saw_event = reader->events.saw_legacy_op = false;
+        reader->events.seen = 0;
         if (trace->events_ended)
             return true;
         json_input_seek(&reader->input, trace->position);
@@ -240,11 +239,14 @@ static bool check_ending(struct trace *trace)
 {
     struct profile *profile = trace->sink->profile;
     bool was_cut_off = trace->is_cut_off;
-    if (was_cut_off && !trace->saw_event)
+    if (was_cut_off && !(trace->seen & SAW_EVENT))
         return fail(trace->error, "is JSON that is cut off before its first event. Copy or export it again.");
-    if (!trace->has_events || (trace->saw_element && !trace->saw_event))
+    if (!trace->has_events || trace->seen == SAW_ELEMENT)
         return fail(trace->error, "is JSON, but not a trace: it has no traceEvents. Open the file that "
                                   "export_chrome_trace() wrote.");
+    if (trace->seen & SAW_FOREIGN_SPAN && !(trace->seen & SAW_KNOWN_SPAN))
+        profile_warn(profile, "No span in this Chrome trace is of a kind that PyTorch writes, so none was "
+                              "read. Open it in Perfetto instead.");
     if (was_cut_off)
         profile_warn(
             profile,
@@ -260,6 +262,7 @@ static bool check_ending(struct trace *trace)
 
 bool chrome_load(void *file, struct sink *sink, struct error *error)
 {
+    const struct chrome_file *source = file;
     struct trace trace = {
         .sink = sink, .readers = array_new(sink->workers, sizeof *trace.readers), .error = error};
     if (!trace.readers)
@@ -267,7 +270,7 @@ bool chrome_load(void *file, struct sink *sink, struct error *error)
     bool ok = true;
     for (unsigned i = 0; ok && i < sink->workers; i++) {
         trace.readers[i].events.builder.sink = sink;
-        ok = json_input_open(&trace.readers[i].input, ((struct chrome_file *)file)->path, error);
+        ok = json_input_open(&trace.readers[i].input, source->path, source->size_limit, error);
     }
     ok = ok && read_document(&trace) && check_ending(&trace);
     for (unsigned i = 0; i < sink->workers; i++) {

@@ -9,6 +9,7 @@
 
 struct chrome_file {
     const char *path;
+    int64_t size_limit; /* of the unpacked text */
 };
 
 bool chrome_load(void *file, struct sink *sink, struct error *error);
@@ -21,11 +22,19 @@ struct chrome_event {
     struct slice process, domain, module, source, traits; /* written by --export only */
 };
 
+enum sighting {
+    SAW_ELEMENT = 1,
+    SAW_EVENT = 2,
+    SAW_KNOWN_SPAN = 4,
+    SAW_FOREIGN_SPAN = 8,
+    SAW_LEGACY_OP = 16
+};
+
 /* A worker's state. */
 struct chrome_reader {
     struct builder builder;
     struct buffer scratch[5];
-    bool saw_event, saw_legacy_op;
+    unsigned seen; /* a set of sightings */
 };
 
 void chrome_event_parse(struct json *json, struct chrome_event *event);

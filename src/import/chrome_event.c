@@ -266,17 +266,23 @@ static void add_span(struct chrome_reader *reader, const struct chrome_event *ev
 
 void chrome_event_add(struct chrome_reader *reader, const struct chrome_event *event)
 {
-    reader->saw_event |= event->phase.length > 0;
-    if (slice_is(event->phase, "\"M\""))
-        add_title(reader, event);
-    if (!slice_is(event->phase, "\"X\"") && !slice_is(event->category, "\"mark\""))
+    reader->seen |= event->phase.length ? SAW_ELEMENT | SAW_EVENT : SAW_ELEMENT;
+    if (!slice_is(event->phase, "\"X\"") && !slice_is(event->category, "\"mark\"")) {
+        if (slice_is(event->phase, "\"M\""))
+            add_title(reader, event);
+        else if (slice_is(event->phase, "\"B\""))
+            reader->seen |= SAW_FOREIGN_SPAN;
         return;
+    }
     struct slice name = text_of(reader, event->category, OTHER_TEXT);
-    reader->saw_legacy_op |= name.length == 0;
     for (size_t i = 0; i < COUNT_OF(categories); i++) {
         if (slice_is(name, categories[i].name)) {
+            reader->seen |= name.length ? SAW_KNOWN_SPAN : SAW_KNOWN_SPAN | SAW_LEGACY_OP;
             add_span(reader, event, &categories[i]);
             return;
         }
     }
+    /* PyTorch wraps even an empty recording in one span of this category. */
+    if (!slice_is(name, "Trace"))
+        reader->seen |= SAW_FOREIGN_SPAN;
 }

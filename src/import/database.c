@@ -20,8 +20,7 @@ static bool fail_too_new(struct error *error)
 {
     return fail(error,
                 "is too new for the installed SQLite %s, or its schema is corrupt. Use a static kprof-tui "
-                "built on a newer "
-                "system (make static), or export the profile again.",
+                "built on a newer system (make static), or export the profile again.",
                 sqlite3_libversion());
 }
 
@@ -45,8 +44,9 @@ static uint32_t big_endian(const unsigned char *bytes)
 }
 
 /* Offsets are those of "Database File Format" in SQLite's documentation. */
-static bool check_header(const char *path, int64_t size, struct error *error)
+bool database_check_header(const char *path, struct error *error)
 {
+    int64_t size = file_size(path);
     unsigned char header[HEADER_SIZE] = {0};
     FILE *file = fopen(path, "re");
     bool is_whole = file && fread(header, 1, sizeof header, file) == sizeof header;
@@ -123,9 +123,8 @@ static int refuse_views(void *context, int action, const char *first, const char
 
 bool database_open(struct database *database, const char *path, unsigned workers, struct error *error)
 {
-    int64_t size = file_size(path);
-    database->row_limit = size / 4;
-    if (!check_header(path, size, error))
+    database->row_limit = file_size(path) / 4;
+    if (!database_check_header(path, error))
         return false;
 
     struct buffer uri = {0};

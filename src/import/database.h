@@ -16,6 +16,9 @@ struct database {
     struct intern tables, views;       /* views include virtual tables */
 };
 
+/* Fails for a file that is shorter than its header says, or in a newer format. */
+bool database_check_header(const char *path, struct error *error);
+
 /* The caller closes the database, also on failure. */
 bool database_open(struct database *database, const char *path, unsigned workers, struct error *error);
 void database_close(struct database *database);

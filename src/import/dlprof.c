@@ -62,7 +62,7 @@ static void read_op(struct scanner *scanner, sqlite3_value **row)
     struct track_key track = {TRACK_RANGES, value_or(row[2], UNKNOWN), 0, value_or(row[3], UNKNOWN)};
     struct event range = event_from(row);
     sqlite3_stmt *op = scanner->file->detail_lookups[scanner->worker];
-    if (!op || !builder_admits(&scanner->builder, &track, &range))
+    if (!builder_admits(&scanner->builder, &track, &range))
         return;
     if (!lookup_row(op, sqlite3_value_int64(row[4]))) {
         scanner->builder.skipped[ODD_UNNAMED]++;

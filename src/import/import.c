@@ -14,7 +14,8 @@ enum { MAX_WRAPPINGS = 4 };
 
 /* The file to read next: the user's own, or what came out of unwrapping it. */
 struct source {
-    const char *path;
+    const char *path, *original;
+    int64_t size_limit; /* set by the original, so that layers of packing cannot multiply it */
     struct temporary temporary;
     struct buffer cached_path;
 };
@@ -106,7 +107,8 @@ static bool load_trace(const struct import_request *request, struct source *sour
                        struct error *error)
 {
     sink->profile->recording.format = FORMAT_PYTORCH;
-    return load_events(request, chrome_load, &(struct chrome_file){source->path}, sink, error);
+    return load_events(request, chrome_load, &(struct chrome_file){source->path, source->size_limit}, sink,
+                       error);
 }
 
 /* Replaces the source by what is inside it. */
@@ -116,12 +118,13 @@ static bool unwrap(struct source *source, const struct sniffed *sniffed, struct 
     struct temporary inner = {0};
     bool ok = false;
     if (sniffed->is_gzipped) {
-        ok = unpack_gzip(source->path, &inner, &sink->progress, error);
+        ok = unpack_gzip(source->path, source->size_limit, &inner, &sink->progress, error);
     } else if (sniffed->content == CONTENT_SESSION) {
         sink->profile->recording.format = FORMAT_SESSION;
-        ok = session_unpack(source->path, &inner, &sink->progress, error);
+        ok = session_unpack(source->path, source->size_limit, &inner, &sink->progress, error);
     } else if (sniffed->content == CONTENT_REPORT) {
-        ok = nsys_report_export(source->path, sniffed->version, &source->cached_path, &sink->progress, error);
+        struct nsys_report report = {source->path, source->original, sniffed->version};
+        ok = nsys_report_export(&report, &source->cached_path, &sink->progress, error);
     } else {
         ok = unpack_journaled(source->path, &inner, &sink->progress, error);
     }
@@ -160,15 +163,15 @@ bool import_profile(const struct import_request *request, struct profile *profil
     };
     struct sink sink = sink_open(profile);
     sink.progress = request->progress;
-    sink.workers = request->workers;
+    sink.workers = CLAMP(request->workers, 1U, (unsigned)MAX_WORKERS);
     sink.memory_budget = request->memory_budget;
     sink.wanted = request->wanted;
     sink.device = request->device;
 
-    struct source source = {.path = request->path};
+    struct source source = {0};
     bool ok = request->path || demo_write(&source.temporary, error);
-    if (!request->path)
-        source.path = source.temporary.path;
+    source.path = source.original = request->path ? request->path : source.temporary.path;
+    source.size_limit = ok ? unpack_limit(file_size(source.path)) : 0;
     ok = ok && load_source(request, &source, &sink, error);
     if (ok && request->path && source.cached_path.length == 0 && profile->recording.format == FORMAT_NSYS)
         nsys_report_warn_if_newer(request->path, profile);

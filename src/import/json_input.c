@@ -17,9 +17,9 @@ static void set_length(struct json_input *input, size_t length)
     input->json = (struct json){input->data, input->data + length, JSON_OK};
 }
 
-bool json_input_open(struct json_input *input, const char *path, struct error *error)
+bool json_input_open(struct json_input *input, const char *path, int64_t size_limit, struct error *error)
 {
-    *input = (struct json_input){.descriptor = -1, .file_size = file_size(path)};
+    *input = (struct json_input){.descriptor = -1, .file_size = file_size(path), .size_limit = size_limit};
     if (!vector_grow(&input->data, &input->capacity, 2 * (size_t)READ_SIZE, 1))
         return fail_memory(error);
     set_length(input, 0);
@@ -55,14 +55,19 @@ void json_input_seek(struct json_input *input, int64_t position)
 
 static ssize_t read_more(struct json_input *input, size_t kept, size_t wanted, struct error *error)
 {
-    int64_t position = input->offset + (int64_t)kept, limit = unpack_limit(input->file_size);
-    if (position > limit) {
-        fail_unpack_limit(limit, error);
+    int64_t position = input->offset + (int64_t)kept;
+    if (position > input->size_limit) {
+        fail_unpack_limit(input->size_limit, error);
         return -1;
     }
     ssize_t length = input->packed ? gzread(input->packed, input->data + kept, (unsigned)wanted)
                                    : pread(input->descriptor, input->data + kept, wanted, position);
+    int code = Z_OK;
     if (length < 0 && input->packed)
+        gzerror(input->packed, &code);
+    if (code == Z_MEM_ERROR)
+        (void)fail_memory(error);
+    else if (code != Z_OK)
         error_set(error, STATUS_FAILED, "is a corrupt gzip file. Copy it again.");
     else if (length < 0)
         error_set(error, STATUS_FAILED, "cannot be read: %s. Check the disk, or copy the file again.",

@@ -11,6 +11,7 @@ struct json_input {
     int descriptor;
     gzFile packed;             /* NULL for a plain file, which can be read from anywhere */
     int64_t file_size, offset; /* `offset` is that of data[0], in the unpacked text */
+    int64_t size_limit;
     char *data;
     size_t capacity;
     bool is_exhausted;
@@ -19,7 +20,7 @@ struct json_input {
 enum attempt { ATTEMPT_DONE, ATTEMPT_CUT_OFF, ATTEMPT_FAILED };
 
 /* The caller closes the input, also on failure. All zeroes may be closed too. */
-bool json_input_open(struct json_input *input, const char *path, struct error *error);
+bool json_input_open(struct json_input *input, const char *path, int64_t size_limit, struct error *error);
 void json_input_close(struct json_input *input);
 
 int64_t json_input_position(const struct json_input *input);

@@ -1,6 +1,7 @@
 #include "nsys_report.h"
 
 #include "cache.h"
+#include "database.h"
 #include "unpack.h"
 
 #include "kprof/base/system.h"
@@ -58,20 +59,47 @@ static size_t stem_length(const char *path)
     return dot ? (size_t)(dot - path) : strlen(path);
 }
 
-static bool fail_with_command(const char *path, const char *version, const char *problem, struct error *error)
+/* Adds a path as one word that no program takes for an option. */
+static void add_path(struct buffer *command, const char *before, struct slice stem, const char *extension)
 {
-    struct buffer output = {0}, command = {0};
-    bool is_misnamed = slice_ends(slice_of(path), ".sqlite");
-    buffer_printf(&output, "%.*s.sqlite", (int)(is_misnamed ? strlen(path) : stem_length(path)), path);
-    buffer_add_shell_word(&command, buffer_text(&output));
-    buffer_add(&command, *path == '-' ? " ./" : " ");
-    buffer_add_shell_word(&command, path);
+    struct buffer path = {0};
+    buffer_printf(&path, "%s%.*s%s", *stem.text == '-' ? "./" : "", (int)stem.length, stem.text, extension);
+    buffer_add(command, before);
+    buffer_add_shell_word(command, buffer_text(&path));
+    buffer_free(&path);
+}
+
+static bool has_report_extension(struct slice path)
+{
+    return slice_ends(path, ".nsys-rep") || slice_ends(path, ".qdrep");
+}
+
+static void add_export_command(struct buffer *command, const struct nsys_report *report)
+{
+    struct slice original = slice_of(report->original), name = original;
+    const char *extension = "";
+    if (report->path != report->original) {
+        name.length -= slice_ends(name, ".gz") ? strlen(".gz") : 0;
+        extension = name.length < original.length ? "" : ".nsys-rep";
+        add_path(command, "gunzip -c ", original, "");
+        add_path(command, " > ", name, extension);
+        buffer_add(command, "\n  ");
+    }
+    struct slice stem = name;
+    if (has_report_extension(name))
+        stem = slice_between(name.text, memrchr(name.text, '.', name.length));
+    add_path(command, "nsys export --type sqlite -o ", stem, ".sqlite");
+    add_path(command, " ", name, extension);
+}
+
+static bool fail_with_command(const struct nsys_report *report, const char *problem, struct error *error)
+{
+    struct buffer command = {0};
+    add_export_command(&command, report);
     error_set(error, STATUS_FAILED,
               "is an Nsight Systems report, written by nsys %s, and %s. Export it with that version or a "
-              "newer one, "
-              "then open the .sqlite file:\n  nsys export --type sqlite -o %s",
-              *version ? version : "older than 2023.3", problem, buffer_text(&command));
-    buffer_free(&output);
+              "newer one, then open the .sqlite file:\n  %s",
+              *report->version ? report->version : "older than 2023.3", problem, buffer_text(&command));
     buffer_free(&command);
     return false;
 }
@@ -156,21 +184,19 @@ static bool run_export(char *program, char *report, char *output, const struct p
     return finished;
 }
 
-/* nsys goes by the extension, so it is given a link with the right one. */
-static bool export_into(const char *entry, char *program, const char *path, const char *version,
+/* In case this nsys goes by the extension, it is given a link with the right one. */
+static bool export_into(const char *entry, char *program, const struct nsys_report *report,
                         const struct progress *progress, struct error *error)
 {
     struct buffer partial = {0}, link = {0};
-    char *report = realpath(path, NULL);
+    char *path = realpath(report->path, NULL);
     buffer_printf(&partial, "%s.%d.partial", entry, (int)getpid());
     buffer_printf(&link, "%s.%d.%s", entry, (int)getpid(),
-                  slice_ends(slice_of(path), ".qdrep") ? "qdrep" : "nsys-rep");
-    bool ok = (report && partial.data && link.data) || fail(error, "memory ran out");
+                  strstr(path_base_name(report->original), ".qdrep") ? "qdrep" : "nsys-rep");
+    bool ok = (path && partial.data && link.data) || fail(error, "memory ran out");
     if (ok) {
-        bool needs_link =
-            !slice_ends(slice_of(report), ".nsys-rep") && !slice_ends(slice_of(report), ".qdrep");
-        ok = run_export(program, needs_link && symlink(report, link.data) == 0 ? link.data : report,
-                        partial.data, progress, error);
+        bool is_linked = !has_report_extension(slice_of(path)) && symlink(path, link.data) == 0;
+        ok = run_export(program, is_linked ? link.data : path, partial.data, progress, error);
         if (ok && (chmod(partial.data, 0600) != 0 || rename(partial.data, entry) != 0))
             ok = fail(error, "its export could not be saved as %s (%s)", entry, strerror(errno));
         unlink(partial.data);
@@ -178,25 +204,26 @@ static bool export_into(const char *entry, char *program, const char *path, cons
     }
     if (!ok && error->status != STATUS_CANCELLED) {
         struct error reason = *error;
-        fail_with_command(path, version, reason.message, error);
+        fail_with_command(report, reason.message, error);
     }
-    free(report);
+    free(path);
     buffer_free(&partial);
     buffer_free(&link);
     return ok;
 }
 
-bool nsys_report_export(const char *path, const char *version, struct buffer *exported,
+bool nsys_report_export(const struct nsys_report *report, struct buffer *exported,
                         const struct progress *progress, struct error *error)
 {
     const char *folders = getenv("KPROF_NSYS_FOLDERS");
     struct buffer program = {0};
-    bool ok = cache_entry_for(path, exported, error);
-    if (ok && cache_use(exported->data))
+    struct error damage; /* a board that lost power may have kept only part of an export */
+    bool ok = cache_entry_for(report->original, exported, error);
+    if (ok && database_check_header(exported->data, &damage) && cache_use(exported->data))
         return true;
     if (!find_in(getenv("PATH"), &program) && !find_in(folders ? folders : usual_folders, &program))
-        ok = fail_with_command(path, version, "nsys is not installed here to export it", error);
-    ok = ok && export_into(exported->data, program.data, path, version, progress, error);
+        ok = fail_with_command(report, "nsys is not installed here to export it", error);
+    ok = ok && export_into(exported->data, program.data, report, progress, error);
     if (ok)
         cache_trim(exported->data);
     buffer_free(&program);

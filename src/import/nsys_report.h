@@ -5,8 +5,14 @@
 #include "kprof/base/parallel.h"
 #include "kprof/model/profile.h"
 
-/* Sets `exported` to a cached export of the report. `version` is that of the nsys that wrote it, or "". */
-bool nsys_report_export(const char *path, const char *version, struct buffer *exported,
+struct nsys_report {
+    const char *path;
+    const char *original; /* the user's file: the same pointer, unless the report was unpacked from it */
+    const char *version;  /* of the nsys that wrote it, or "" */
+};
+
+/* Sets `exported` to a cached export of the report. */
+bool nsys_report_export(const struct nsys_report *report, struct buffer *exported,
                         const struct progress *progress, struct error *error);
 
 /* Warns when the export at `path` is older than a report of the same name. */

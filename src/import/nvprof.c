@@ -139,7 +139,8 @@ static void add_marker(struct scanner *scanner, const struct half_range *start, 
 {
     struct builder *builder = &scanner->builder;
     struct track_key track = {kind, start->process, 0, start->thread};
-    struct event event = {.start_ns = start->time_ns || end_ns ? start->time_ns : UNKNOWN,
+    bool is_timed = start->time_ns || (end_ns && end_ns != UNFINISHED);
+    struct event event = {.start_ns = is_timed ? start->time_ns : UNKNOWN,
                           .end_ns = end_ns,
                           .range.parent = (uint32_t)start->id};
     if (!builder_admits(builder, &track, &event))

@@ -21,18 +21,21 @@ static bool fail_damaged(struct error *error)
     return fail(error, "is a truncated or corrupt Visual Profiler session. Copy or save it again.");
 }
 
-/* Reads the next tag's name. */
+/* Reads the next tag's name. That of an element with no content ends in a slash, as in <split/>. */
 static bool next_tag(FILE *file, char *name, size_t size)
 {
     size_t length = 0;
-    int character = 0;
+    int character = 0, last = 0;
     while ((character = getc_unlocked(file)) != EOF && character != '<')
         continue;
     for (bool in_name = true; (character = getc_unlocked(file)) != EOF && character != '>';) {
-        in_name = in_name && character > ' ' && length + 1 < size;
+        in_name = in_name && character > ' ' && length + 2 < size;
         if (in_name)
             name[length++] = (char)character;
+        last = character;
     }
+    if (last == '/' && length > 0 && name[length - 1] != '/')
+        name[length++] = '/';
     name[length] = '\0';
     return character != EOF;
 }
@@ -110,20 +113,20 @@ static bool read_timeline(struct session *session)
                                         "process's nvprof file instead.");
         if (in_timeline && slice_is(name, "split") && !read_piece(session))
             return false;
-        if (slice_is_any(name, "/timelinepdm /session"))
+        if (slice_is_any(name, "/timelinepdm /session session/"))
             return true;
         in_timeline |= slice_is(name, "timelinepdm");
     }
     return fail_damaged(session->error);
 }
 
-bool session_unpack(const char *path, struct temporary *database, const struct progress *progress,
-                    struct error *error)
+bool session_unpack(const char *path, int64_t size_limit, struct temporary *database,
+                    const struct progress *progress, struct error *error)
 {
     struct session session = {fopen(path, "re"), (double)file_size(path) + 1, database, progress, error};
     if (!session.file)
         return fail(error, "cannot be read: %s. Check its permissions.", strerror(errno));
-    bool ok = temporary_create(database, unpack_limit(file_size(path)), error) && read_timeline(&session);
+    bool ok = temporary_create(database, size_limit, error) && read_timeline(&session);
     fclose(session.file);
     return ok;
 }

@@ -7,7 +7,7 @@
 #include "unpack.h"
 
 /* `database` is left empty for a session that was saved with no timeline. The caller removes it. */
-bool session_unpack(const char *path, struct temporary *database, const struct progress *progress,
-                    struct error *error);
+bool session_unpack(const char *path, int64_t size_limit, struct temporary *database,
+                    const struct progress *progress, struct error *error);
 
 #endif

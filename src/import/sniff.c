@@ -51,8 +51,8 @@ static bool refuse(struct slice head, const char *path, struct error *error)
         if (head.text[0])
             error_set(error, STATUS_FAILED,
                       "is a raw Nsight Systems stream (.qdstrm): the import step never ran. Make a report of "
-                      "it with "
-                      "the importer in the host-* folder of the same nsys version, then open that report:\n  "
+                      "it with the importer in the host-* folder of the same nsys version, then open that "
+                      "report:\n  "
                       "QdstrmImporter -i %s",
                       buffer_text(&word));
         else

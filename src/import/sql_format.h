@@ -98,10 +98,12 @@ struct scanner {
     int result; /* SQLite's */
 };
 
+/* A zero must be told from NULL and from text, and tools that rewrite a file may store it as 0.0 or '0'. */
 static inline int64_t value_or(sqlite3_value *value, int64_t fallback)
 {
     int64_t number = sqlite3_value_int64(value);
-    return number || sqlite3_value_type(value) == SQLITE_INTEGER ? number : fallback;
+    int type = number ? SQLITE_INTEGER : sqlite3_value_numeric_type(value);
+    return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? number : fallback;
 }
 
 static inline struct slice value_text(sqlite3_value *value)

@@ -112,11 +112,10 @@ static bool pour(const char *path, struct temporary *to, const struct progress *
     return ok;
 }
 
-bool unpack_gzip(const char *path, struct temporary *unpacked, const struct progress *progress,
-                 struct error *error)
+bool unpack_gzip(const char *path, int64_t size_limit, struct temporary *unpacked,
+                 const struct progress *progress, struct error *error)
 {
-    return temporary_create(unpacked, unpack_limit(file_size(path)), error) &&
-           pour(path, unpacked, progress, error);
+    return temporary_create(unpacked, size_limit, error) && pour(path, unpacked, progress, error);
 }
 
 struct path {
@@ -145,8 +144,8 @@ static bool copy_journal(const char *from, const char *to, const struct progress
     if (file_size(from) == 0)
         return true;
     struct temporary copy = {0};
-    bool ok =
-        unpack_gzip(from, &copy, progress, error) && (rename(copy.path, to) == 0 || fail_to_write(error));
+    bool ok = unpack_gzip(from, unpack_limit(file_size(from)), &copy, progress, error) &&
+              (rename(copy.path, to) == 0 || fail_to_write(error));
     temporary_remove(&copy);
     return ok;
 }
@@ -154,7 +153,7 @@ static bool copy_journal(const char *from, const char *to, const struct progress
 bool unpack_journaled(const char *path, struct temporary *unpacked, const struct progress *progress,
                       struct error *error)
 {
-    if (!unpack_gzip(path, unpacked, progress, error))
+    if (!unpack_gzip(path, unpack_limit(file_size(path)), unpacked, progress, error))
         return false;
     bool ok = true;
     for (size_t i = 0; ok && i < 2; i++)

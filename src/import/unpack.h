@@ -25,8 +25,8 @@ int64_t unpack_limit(int64_t packed_size);
 bool fail_unpack_limit(int64_t limit, struct error *error);
 
 /* The caller removes `unpacked`, also on failure. */
-bool unpack_gzip(const char *path, struct temporary *unpacked, const struct progress *progress,
-                 struct error *error);
+bool unpack_gzip(const char *path, int64_t size_limit, struct temporary *unpacked,
+                 const struct progress *progress, struct error *error);
 
 /* Whether part of a database is in a -wal or -journal file beside it. */
 bool database_has_journal(const char *path);
