@@ -249,11 +249,17 @@ static bool check_size(const struct sink *sink, struct error *error)
                     "the window holds more events than fit in the %s of available memory. Narrow it with "
                     "--from and --to.",
                     format_bytes(sink->memory_budget).text);
-    int64_t span_ns = sink->latest_ns > sink->earliest_ns ? sink->latest_ns - sink->earliest_ns : 0;
+    /* Files list one kind of event after another, so the time seen so far may hold several times as many. */
+    bool has_times = sink->earliest_ns <= sink->latest_ns;
+    double span_ns = has_times ? (double)(sink->latest_ns - sink->earliest_ns) : 0;
+    double fitting = (double)MIN(sink->memory_budget, needed) / (double)needed / 4;
+    int64_t from_ms =
+        has_times && format_has_own_clock(profile->recording.format) ? sink->earliest_ns / MILLISECOND : 0;
     return fail(error,
                 "holds more events than fit in the %s of available memory. Load a window of it, such as:\n"
-                "  --from 0 --to %" PRId64 "ms",
-                format_bytes(sink->memory_budget).text, span_ns / 4 / MILLISECOND + 1);
+                "  --from %" PRId64 "ms --to %" PRId64 "ms",
+                format_bytes(sink->memory_budget).text, from_ms,
+                from_ms + (int64_t)(span_ns * fitting) / MILLISECOND + 1);
 }
 
 bool builder_commit(struct builder *builder, struct error *error)
