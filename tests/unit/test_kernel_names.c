@@ -1,0 +1,146 @@
+#include "support/files.h"
+
+#include "kprof/model/kernel_name.h"
+
+static void assert_rewrites(void (*add)(struct buffer *out, const char *name), const char *name,
+                            const char *expected)
+{
+    struct buffer text = {0};
+    add(&text, name);
+    assert_string_equal(buffer_text(&text), expected);
+    buffer_free(&text);
+}
+
+static void what_cannot_be_demangled_stays(void **state)
+{
+    (void)state;
+    assert_rewrites(name_add_demangled, "_ZN2nn4gemmILi4EEEvPf", "void nn::gemm<4>(float*)");
+    assert_rewrites(name_add_demangled, "N5torch8autograd9GraphRootE", "torch::autograd::GraphRoot");
+    assert_rewrites(name_add_demangled, "_Z99short", "_Z99short");
+}
+
+static void short_names_keep_what_the_kernel_does(void **state)
+{
+    static const char *const cases[][2] = {
+        {"saxpy(double *, int)", "saxpy"},
+        {"volta_sgemm_128x64_nn", "volta_sgemm_128x64_nn"},
+        {"void at::native::(anonymous namespace)::max_pool<float, 2>(int)", "max_pool"},
+        {"void ns::<unnamed>::pad<(int)128>(T1 *)", "pad"},
+        {"void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctor_add<float>, "
+         "at::detail::Array<char*, 3> >(int)",
+         "vectorized_elementwise_kernel<CUDAFunctor_add>"},
+        {"void elementwise_kernel<128, 2, gpu_kernel_impl<BinaryFunctor<float, MulFunctor<float> > "
+         ">(Iterator&)::{lambda(int)#1}>(int)",
+         "elementwise_kernel<MulFunctor>"},
+        {"void elementwise_kernel<4, at::exp_kernel_cuda(Iterator&)::{lambda()#2}>(int)",
+         "elementwise_kernel<exp_kernel_cuda>"},
+        {"void kernelPointwiseApply3<ThresholdUpdateGradInput<float>, float, -2>(int)",
+         "kernelPointwiseApply3<ThresholdUpdateGradInput>"},
+        {"void cutlass::Kernel2<cutlass_80_tensorop_s1688gemm_64x64>(T1::Params)",
+         "cutlass_80_tensorop_s1688gemm_64x64"},
+        {"std::enable_if<!(false), void>::type internal::gemvx::kernel<int, float>(Params<float>)",
+         "gemvx::kernel"},
+        {"std::enable_if<true, void>::type scale<int>(int)", "scale"},
+        {"void Solver<float>::relax<3>(float*)", "relax"},
+        {"_ZN2at6native7softmaxIDF16_EEvPT_", "softmax"},
+        {"<<<", "<<<"},
+    };
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_rewrites(kernel_add_short_name, cases[i][0], cases[i][1]);
+}
+
+static void namesakes_gain_only_the_arguments_that_tell_them_apart(void **state)
+{
+    static const char *const cases[][2] = {
+        {"void conv<float, 1024, 5, 5, true>(int)", "conv<1024>"},
+        {"void conv<float, 128, 5, 5, true>(int)", "conv<128,5>"},
+        {"void conv<float, 128, 6, 7, false>(int)", "conv<128,6>"},
+        {"void pool<float, (int)2>(int)", "pool<2>"},
+        {"void pool<float, (int)-2>(int)", "pool<-2>"},
+        {"void map<4, AddFunctor<float>, Array<char*, 3> >(int)", "map<AddFunctor>"},
+        {"void map<4, BUnaryFunctor<AddFunctor<float> >, Array<char*, 2> >(int)",
+         "map<AddFunctor,BUnaryFunctor>"},
+        {"void alone<float, 3>(int)", "alone"},
+    };
+    struct name names[COUNT_OF(cases)];
+    struct arena arena = {0};
+    struct buffer text = {0};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        buffer_clear(&text);
+        kernel_add_short_name(&text, cases[i][0]);
+        names[i] =
+            (struct name){cases[i][0], arena_copy(&arena, text.data, text.length), .kind = EVENT_KERNEL};
+    }
+    assert_true(kernels_tell_apart(names, COUNT_OF(names), &arena));
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(names[i].short_text, cases[i][1]);
+    arena_free(&arena);
+    buffer_free(&text);
+}
+
+static void fitting_drops_the_least_telling_parts_first(void **state)
+{
+    static const char name[] = "trt_maxwell_fp16x2_hcudnn_winograd_fp16x2_128x128_ldg1_ldg4_relu";
+    struct buffer text = {0};
+    (void)state;
+    for (int width = 0; width < 80; width++) {
+        buffer_clear(&text);
+        name_add_fitted(&text, name, width);
+        assert_true(text_width(buffer_text(&text)) <= width);
+        assert_true(width < 10 || strstr(buffer_text(&text), "winograd"));
+    }
+    assert_string_equal(buffer_text(&text), name);
+    buffer_clear(&text);
+    name_add_fitted(&text, "vectorized_elementwise_kernel<MulFunctor>", 16);
+    assert_string_equal(buffer_text(&text), "…<MulFunctor>");
+    buffer_free(&text);
+}
+
+static void tensor_core_use_goes_by_instruction(void **state)
+{
+    static const char *const cases[][2] = {
+        {"sm80_xmma_gemm_f32f32_f32f32_f32_tn_n_tilesize64x256x8_stage3_warpsize1x4x1_ffma_aligna4", "no"},
+        {"cutlass_80_simt_sgemm_128x32", "no"},
+        {"sm80_xmma_fprop_implicit_gemm_f16f16_tensor16x8x16", "yes"},
+        {"trt_turing_h1688cudnn_128x128", "yes"},
+        {"volta_fp16_s884gemm_fp16_128x128", "yes"},
+        {"cutlass_75_wmma_tensorop_f16", "yes"},
+        {"nvjet_tst_128x8", "yes"},
+        {"volta_sgemm_128x64_nn", "no"},
+        {"trt_maxwell_fp16x2_hcudnn_winograd", "no"},
+        {"void vectorized_elementwise_kernel<4, DimMap>(int)", "no"},
+        {"hash884", "unknown"},
+        {"h16880", "unknown"},
+        {"triton_poi_fused_add_0", "unknown"},
+    };
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(tensor_use_name(kernel_tensor_use(cases[i][0])), cases[i][1]);
+    assert_true(kernel_is_matrix_math("volta_sgemm_128x64_nn"));
+    assert_false(kernel_is_matrix_math("compute_gemm_pointers"));
+}
+
+static void some_boards_have_no_tensor_cores(void **state)
+{
+    (void)state;
+    assert_int_equal(device_tensor_cores(&(struct device){0, "Xavier", 7, .compute_minor = 2}), TENSOR_YES);
+    assert_int_equal(device_tensor_cores(&(struct device){0, "GTX 1080", 6, .compute_minor = 1}), TENSOR_NO);
+    assert_int_equal(device_tensor_cores(&(struct device){0, "GTX 1650", 7, .compute_minor = 5}), TENSOR_NO);
+    assert_int_equal(device_tensor_cores(&(struct device){.name = "NVIDIA Tegra X1"}), TENSOR_NO);
+    assert_int_equal(device_tensor_cores(&(struct device){.name = ""}), TENSOR_UNKNOWN);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_cannot_be_demangled_stays),
+        cmocka_unit_test(short_names_keep_what_the_kernel_does),
+        cmocka_unit_test(namesakes_gain_only_the_arguments_that_tell_them_apart),
+        cmocka_unit_test(fitting_drops_the_least_telling_parts_first),
+        cmocka_unit_test(tensor_core_use_goes_by_instruction),
+        cmocka_unit_test(some_boards_have_no_tensor_cores),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
