@@ -1,0 +1,21 @@
+#include "support/fuzzing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+void fuzz_require(bool condition)
+{
+    if (!condition)
+        abort();
+}
+
+struct memory_file memory_file_of(const void *bytes, size_t length)
+{
+    /* Older C libraries have no wrapper for this call. */
+    struct memory_file file = {.descriptor = (int)syscall(SYS_memfd_create, "input", 0)};
+    fuzz_require(write(file.descriptor, bytes, length) == (ssize_t)length);
+    snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.descriptor);
+    return file;
+}
