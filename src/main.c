@@ -1,11 +1,64 @@
 #include "kprof/cli/commands.h"
 
-int main(int count, char **arguments)
+#include "kprof/term/signals.h"
+#include "kprof/term/terminal.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+
+static void tune_process(void)
+{
+    /* Large arrays get pages of their own, so that they grow without being copied and go back when freed. */
+    mallopt(M_MMAP_THRESHOLD, 256 * 1024);
+    /* A write past a file size limit then fails like any other. */
+    signal(SIGXFSZ, SIG_IGN);
+    locale_start();
+}
+
+static bool print_about(const struct options *options, struct error *error)
+{
+    struct buffer text = {0};
+    if (options->command == COMMAND_HELP)
+        options_add_help(&text);
+    else
+        buffer_add(&text, "kprof-tui " KPROF_VERSION "\n");
+    bool ok = fputs(buffer_text(&text), stdout) >= 0 && fflush(stdout) == 0;
+    buffer_free(&text);
+    return ok || fail(error, "cannot write the output: %s.", strerror(errno));
+}
+
+static bool run(int count, char **arguments, struct error *error)
 {
     struct options options;
+    struct settings settings;
+    if (!options_parse(count, arguments, &options, error))
+        return false;
+    if (options.command != COMMAND_OPEN)
+        return print_about(&options, error);
+    if (!settings_load(options.theme, options.ascii, &settings, error))
+        return false;
+    if (options.screen_width)
+        return command_play(&options, &settings, stdout, error);
+    if (options.report || options.has_format || options.top != UNKNOWN || options.export_path ||
+        options.fail_over_percent >= 0)
+        return command_print(&options, stdout, stderr, error);
+    return command_browse(&options, &settings, error);
+}
+
+int main(int count, char **arguments)
+{
     struct error error = {0};
-    if (options_parse(count, arguments, &options, &error) && command_print(&options, stdout, stderr, &error))
-        return 0;
-    print_message(stderr, error.message);
-    return (int)error.status;
+    tune_process();
+    bool ok = run(count, arguments, &error);
+
+    /* Now that all is cleaned up, a signal may have its way. Ctrl-C is an ordinary way out. */
+    int stop = signals_stop_requested();
+    if (stop && stop != SIGINT) {
+        signals_release_stops();
+        raise(stop);
+    }
+    if (!ok)
+        print_message(stderr, error.message);
+    return (int)(ok ? STATUS_OK : error.status);
 }

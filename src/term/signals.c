@@ -2,11 +2,25 @@
 
 #include "kprof/base/memory.h"
 
+#include <poll.h>
 #include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
+static const int terminal_signals[] = {SIGWINCH, SIGCONT, SIGTSTP};
+static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+
 static volatile sig_atomic_t stop_signal, was_resized, should_suspend;
+
+/* Set before the crash handler is, and only read by it. */
+static struct {
+    int descriptor;
+    struct termios modes;
+    char sequence[256];
+} rescue;
 
 static void note_signal(int number)
 {
@@ -47,9 +61,47 @@ int signals_stop_requested(void)
 void signals_catch_terminal(void)
 {
     signals_catch_stops();
-    set_handler(SIGWINCH, note_signal);
-    set_handler(SIGCONT, note_signal);
-    set_handler(SIGTSTP, note_signal);
+    for (size_t i = 0; i < COUNT_OF(terminal_signals); i++)
+        set_handler(terminal_signals[i], note_signal);
+}
+
+void signals_release_terminal(void)
+{
+    signals_release_stops();
+    for (size_t i = 0; i < COUNT_OF(terminal_signals); i++)
+        set_handler(terminal_signals[i], SIG_DFL);
+    for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
+        set_handler(crash_signals[i], SIG_DFL);
+}
+
+static void rescue_and_die(int number)
+{
+    if (write(STDOUT_FILENO, rescue.sequence, strlen(rescue.sequence)) >= 0)
+        tcsetattr(rescue.descriptor, TCSANOW, &rescue.modes);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+void signals_rescue_terminal(int descriptor, const struct termios *modes, const char *sequence)
+{
+    rescue.descriptor = descriptor;
+    rescue.modes = *modes;
+    snprintf(rescue.sequence, sizeof rescue.sequence, "%s", sequence);
+    for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
+        set_handler(crash_signals[i], rescue_and_die);
+}
+
+/* Signals are held back between the look at the flags and the sleep, or one could slip in unseen. */
+bool signals_wait_for_input(int descriptor, bool wait)
+{
+    struct pollfd input = {.fd = descriptor, .events = POLLIN};
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    bool may_sleep = wait && !stop_signal && !was_resized && !should_suspend;
+    ppoll(&input, 1, may_sleep ? NULL : &(struct timespec){0}, &before);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return !(input.revents & (POLLHUP | POLLERR | POLLNVAL));
 }
 
 static bool take(volatile sig_atomic_t *flag)

@@ -1,8 +1,9 @@
-/* Signals. Handlers only set flags, which the program reads when it is ready. */
+/* Signals. Handlers only set flags, which the program reads when it is ready; only a crash cannot wait. */
 #ifndef KPROF_TERM_SIGNALS_H
 #define KPROF_TERM_SIGNALS_H
 
 #include <stdbool.h>
+#include <termios.h>
 
 /* Turns SIGINT, SIGTERM, SIGHUP and SIGQUIT into a request to stop, and back. */
 void signals_catch_stops(void);
@@ -15,6 +16,14 @@ int signals_stop_requested(void);
 void signals_catch_terminal(void);
 bool signals_take_resize(void);
 bool signals_take_suspend(void);
+
+void signals_release_terminal(void);
+
+/* Until the terminal is released, a crash first writes `sequence` and puts these modes back. */
+void signals_rescue_terminal(int descriptor, const struct termios *modes, const char *sequence);
+
+/* With `wait`, sleeps until there is input or a signal. False once the terminal has hung up. */
+bool signals_wait_for_input(int descriptor, bool wait);
 
 /* Stops the process as Ctrl-Z would, and returns when it is continued. */
 void signals_suspend(void);

@@ -1,0 +1,37 @@
+/* A real terminal. This is the only part that knows ncurses. */
+#ifndef KPROF_TERM_TERMINAL_H
+#define KPROF_TERM_TERMINAL_H
+
+#include "kprof/ui/canvas.h"
+#include "kprof/ui/settings.h"
+
+struct terminal;
+
+/* Sets LC_CTYPE, and only that, so numbers keep their points. */
+void locale_start(void);
+bool locale_is_utf8(void);
+
+/* NULL when there is no terminal that can draw a screen. Until it is closed, the terminal is restored even
+ * if the program crashes. */
+struct terminal *terminal_open(const struct settings *settings);
+void terminal_close(struct terminal *terminal);
+
+/* The canvas to draw on. It follows the terminal's size. */
+struct canvas *terminal_canvas(struct terminal *terminal);
+void terminal_show(struct terminal *terminal);
+
+/* Shows a word in the corner at once, whatever is on the canvas, until the next terminal_show. */
+void terminal_flash(struct terminal *terminal, const char *text);
+
+enum input { INPUT_NONE, INPUT_KEY, INPUT_RESIZE, INPUT_STOP, INPUT_NO_MEMORY };
+
+/* With `wait`, sleeps until something happens. INPUT_STOP is a hang-up or a signal to end. */
+enum input terminal_read(struct terminal *terminal, bool wait, uint32_t *key);
+
+void terminal_redraw(struct terminal *terminal);
+void terminal_suspend(struct terminal *terminal);
+
+/* Asks the terminal to put text on the clipboard (OSC 52), which works over SSH. */
+void terminal_copy(const char *text);
+
+#endif

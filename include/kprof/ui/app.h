@@ -1,0 +1,40 @@
+/* The browser, with no terminal in it: keys go in, and a canvas comes out. */
+#ifndef KPROF_UI_APP_H
+#define KPROF_UI_APP_H
+
+#include "kprof/analysis/analysis.h"
+#include "kprof/ui/canvas.h"
+
+struct app;
+
+/* What a key asks of the terminal. */
+enum effect { EFFECT_NONE, EFFECT_QUIT, EFFECT_REDRAW, EFFECT_SUSPEND, EFFECT_COPY };
+
+struct app_setup {
+    struct analysis *analysis;
+    const struct scope *scope;        /* that of --op */
+    const char *op_pattern;           /* or NULL */
+    const char *profile_paths[2];     /* never to be overwritten; may be NULL */
+    void (*show_wait)(void *context); /* optional: called before work that may take a while */
+    void *context;
+};
+
+/* NULL when out of memory. What the setup points to must outlast the app. */
+struct app *app_open(const struct app_setup *setup, int width, int height);
+void app_close(struct app *app);
+
+void app_resize(struct app *app, int width, int height);
+enum effect app_press(struct app *app, uint32_t key);
+
+/* The canvas must have the app's size. */
+void app_draw(struct app *app, struct canvas *canvas);
+
+/* Whether memory has run out, after which the app is only good for closing. */
+bool app_failed(const struct app *app);
+
+/* The text for EFFECT_COPY, free of control characters. */
+const char *app_clipboard(const struct app *app);
+
+void draw_loading(struct canvas *canvas, const char *title, const char *stage, double fraction);
+
+#endif

@@ -1,0 +1,59 @@
+/* Themes give each role a style, in three forms: for 256 colours, for 8, and for none. */
+#ifndef KPROF_UI_THEME_H
+#define KPROF_UI_THEME_H
+
+#include "kprof/base/error.h"
+
+#include <stdint.h>
+
+enum role {
+    ROLE_TEXT,
+    ROLE_DIM,
+    ROLE_HEADING,
+    ROLE_KEY,
+    ROLE_WARNING,
+    ROLE_TAB,
+    ROLE_ACTIVE_TAB,
+    ROLE_COLUMN,
+    ROLE_CURSOR,
+    ROLE_SHARE,
+    ROLE_BUSY,
+    ROLE_DENSE,
+    ROLE_SELECTED,
+    ROLE_RELATED,
+    ROLE_RELATED_DENSE,
+    ROLE_COPY,
+    ROLE_CALL,
+    ROLE_WAIT,
+    ROLE_RANGE_1,
+    ROLE_RANGE_2,
+    ROLE_RANGE_3,
+    ROLE_KERNEL_1,
+    ROLE_KERNEL_2,
+    ROLE_KERNEL_3,
+    ROLE_KERNEL_4,
+    ROLES,
+};
+
+enum palette { PALETTE_256, PALETTE_8, PALETTE_MONO, PALETTES };
+enum attribute { ATTRIBUTE_BOLD = 1, ATTRIBUTE_DIM = 2, ATTRIBUTE_UNDERLINE = 4, ATTRIBUTE_REVERSE = 8 };
+enum { DEFAULT_COLOUR = -1 };
+
+struct style {
+    int16_t foreground, background;
+    uint8_t attributes;
+};
+
+struct theme {
+    struct style styles[PALETTES][ROLES];
+    bool has_colour;
+};
+
+extern const char *const role_names[ROLES];
+
+bool theme_is_built_in(const char *name);
+
+/* Takes a built-in theme's name or a file's path. */
+bool theme_load(const char *name, struct theme *theme, struct error *error);
+
+#endif

@@ -1,0 +1,170 @@
+/* The browser, on a terminal or driven by --keys. */
+#include "kprof/cli/commands.h"
+
+#include "kprof/base/system.h"
+#include "kprof/base/units.h"
+#include "kprof/cli/workspace.h"
+#include "kprof/term/signals.h"
+#include "kprof/term/terminal.h"
+#include "kprof/ui/app.h"
+#include "kprof/ui/keys.h"
+
+#include <errno.h>
+
+#define PROGRESS_INTERVAL_NS (100 * MILLISECOND)
+
+enum { MAX_TYPED_AHEAD = 64 };
+
+struct session {
+    struct terminal *terminal;
+    const char *title;
+    int64_t next_progress_ns;
+    uint32_t typed_ahead[MAX_TYPED_AHEAD];
+    size_t typed_count;
+};
+
+static struct app_setup setup_for(struct workspace *workspace, const struct options *options)
+{
+    return (struct app_setup){&workspace->main.analysis,
+                              &workspace->main.scope,
+                              options->op_pattern,
+                              {options->path, options->base_path},
+                              NULL,
+                              NULL};
+}
+
+/* A load that is over at once shows nothing. Keys other than those that cancel wait for the browser. */
+static bool show_progress(void *context, const char *stage, double fraction)
+{
+    struct session *session = context;
+    if (system_now_ns() < session->next_progress_ns)
+        return !signals_stop_requested();
+    session->next_progress_ns = system_now_ns() + PROGRESS_INTERVAL_NS;
+    uint32_t key = 0;
+    for (enum input input = INPUT_NONE;
+         (input = terminal_read(session->terminal, false, &key)) != INPUT_NONE;) {
+        if (input >= INPUT_STOP || (input == INPUT_KEY && (key == 'q' || key == PRESS_ESCAPE)))
+            return false;
+        if (input == INPUT_KEY && session->typed_count < MAX_TYPED_AHEAD)
+            session->typed_ahead[session->typed_count++] = key;
+    }
+    draw_loading(terminal_canvas(session->terminal), session->title, stage, fraction);
+    terminal_show(session->terminal);
+    return true;
+}
+
+static void show_wait(void *terminal)
+{
+    terminal_flash(terminal, " Working... ");
+}
+
+/* False when the key quits. */
+static bool press(struct terminal *terminal, struct app *app, uint32_t key)
+{
+    enum effect effect = app_press(app, key);
+    if (effect == EFFECT_REDRAW)
+        terminal_redraw(terminal);
+    else if (effect == EFFECT_SUSPEND)
+        terminal_suspend(terminal);
+    else if (effect == EFFECT_COPY)
+        terminal_copy(app_clipboard(app));
+    return effect != EFFECT_QUIT;
+}
+
+/* Applies all waiting keys and then draws once, so that a slow link never falls behind. */
+static bool run(struct session *session, struct app *app, struct error *error)
+{
+    struct terminal *terminal = session->terminal;
+    struct canvas *canvas = terminal_canvas(terminal);
+    for (size_t i = 0; i < session->typed_count; i++)
+        press(terminal, app, session->typed_ahead[i]);
+    for (bool is_drawn = false; !app_failed(app);) {
+        uint32_t key = 0;
+        enum input input = terminal_read(terminal, is_drawn, &key);
+        if (input == INPUT_NO_MEMORY)
+            break;
+        if (input == INPUT_STOP || (input == INPUT_KEY && !press(terminal, app, key)))
+            return true;
+        app_resize(app, canvas->width, canvas->height);
+        is_drawn = input == INPUT_NONE;
+        if (is_drawn) {
+            app_draw(app, canvas);
+            terminal_show(terminal);
+        }
+    }
+    return fail_memory(error);
+}
+
+bool command_browse(const struct options *options, const struct settings *settings, struct error *error)
+{
+    struct session session = {terminal_open(settings),
+                              options->path ? path_base_name(options->path) : "demo",
+                              system_now_ns() + PROGRESS_INTERVAL_NS,
+                              {0},
+                              0};
+    if (!session.terminal)
+        return command_print(options, stdout, stderr, error);
+
+    struct workspace workspace;
+    struct app *app = NULL;
+    bool ok =
+        workspace_open(&workspace, options, TRACKS_ALL, &(struct progress){show_progress, &session}, error);
+    if (ok) {
+        struct app_setup setup = setup_for(&workspace, options);
+        setup.show_wait = show_wait;
+        setup.context = session.terminal;
+        app = app_open(&setup, terminal_canvas(session.terminal)->width,
+                       terminal_canvas(session.terminal)->height);
+        ok = app ? run(&session, app, error) : fail_memory(error);
+    }
+    terminal_close(session.terminal);
+    app_close(app);
+    workspace_close(&workspace);
+    return ok;
+}
+
+static bool play(struct app *app, const char *keys, struct canvas *canvas, struct error *error)
+{
+    /* Drawing after each key scrolls as it would on a terminal. */
+    app_draw(app, canvas);
+    for (uint32_t key = 0; *keys && !app_failed(app); app_draw(app, canvas)) {
+        if (!key_parse(&keys, &key, error))
+            return false;
+        if (app_press(app, key) == EFFECT_QUIT)
+            break;
+    }
+    return !app_failed(app) || fail_memory(error);
+}
+
+static bool keep_going(void *context, const char *stage, double fraction)
+{
+    (void)context, (void)stage, (void)fraction;
+    return !signals_stop_requested();
+}
+
+bool command_play(const struct options *options, const struct settings *settings, FILE *out,
+                  struct error *error)
+{
+    struct canvas canvas = {.is_ascii = settings->ascii || !locale_is_utf8(), .is_colourless = true};
+    struct workspace workspace;
+    struct buffer text = {0};
+    struct app *app = NULL;
+    signals_catch_stops();
+    bool ok = workspace_open(&workspace, options, TRACKS_ALL, &(struct progress){keep_going, NULL}, error);
+    signals_release_stops();
+    if (ok) {
+        struct app_setup setup = setup_for(&workspace, options);
+        app = app_open(&setup, options->screen_width, options->screen_height);
+        ok = app && canvas_resize(&canvas, options->screen_width, options->screen_height)
+                 ? play(app, options->keys ? options->keys : "", &canvas, error)
+                 : fail_memory(error);
+    }
+    canvas_add_text(&canvas, &text);
+    if (ok && (text.failed || fputs(buffer_text(&text), out) < 0 || fflush(out) != 0))
+        ok = fail(error, "cannot write the output: %s.", strerror(errno));
+    buffer_free(&text);
+    canvas_free(&canvas);
+    app_close(app);
+    workspace_close(&workspace);
+    return ok;
+}

@@ -1,0 +1,102 @@
+#include "kprof/ui/actions.h"
+
+const struct binding bindings[ACTIONS] = {
+    [ACTION_VIEW] = {CONTEXT_EVERYWHERE,
+                     {'1', '2', '3', '4', '5', '6', '7', '8', '9'},
+                     "switch view; 9 is the diff, with --diff"},
+    [ACTION_NEXT_VIEW] = {CONTEXT_EVERYWHERE, {PRESS_TAB}, "next view"},
+    [ACTION_PREVIOUS_VIEW] = {CONTEXT_EVERYWHERE, {PRESS_BACK_TAB}, "previous view"},
+    [ACTION_UP] = {CONTEXT_EVERYWHERE, {PRESS_UP, 'k'}, "previous row"},
+    [ACTION_DOWN] = {CONTEXT_EVERYWHERE, {PRESS_DOWN, 'j'}, "next row"},
+    [ACTION_PAGE_UP] = {CONTEXT_EVERYWHERE, {PRESS_PAGE_UP}, "previous page"},
+    [ACTION_PAGE_DOWN] = {CONTEXT_EVERYWHERE, {PRESS_PAGE_DOWN}, "next page"},
+    [ACTION_FIRST] = {CONTEXT_EVERYWHERE, {PRESS_HOME, 'g'}, "first row"},
+    [ACTION_LAST] = {CONTEXT_EVERYWHERE, {PRESS_END, 'G'}, "last row"},
+    [ACTION_OPEN] = {CONTEXT_EVERYWHERE, {PRESS_ENTER}, "go deeper: op, kernels, runs, timeline, launch"},
+    [ACTION_BACK] = {CONTEXT_EVERYWHERE,
+                     {PRESS_ESCAPE, PRESS_BACKSPACE},
+                     "go back to exactly where you were"},
+    [ACTION_OP] = {CONTEXT_EVERYWHERE, {'o'}, "open Ops at the selection's path"},
+    [ACTION_TIMELINE] = {CONTEXT_EVERYWHERE, {'t'}, "show the selection on the timeline"},
+    [ACTION_DETAILS] = {CONTEXT_EVERYWHERE, {'i'}, "show all its details"},
+    [ACTION_OTHER_PASS] = {CONTEXT_EVERYWHERE, {'b'}, "jump between a backward op and its forward op"},
+    [ACTION_FIND] = {CONTEXT_EVERYWHERE, {'/'}, "filter a table, or find on the timeline"},
+    [ACTION_NEXT_MATCH] = {CONTEXT_EVERYWHERE, {'n'}, "next match"},
+    [ACTION_PREVIOUS_MATCH] = {CONTEXT_EVERYWHERE, {'N'}, "previous match"},
+    [ACTION_LIMIT] = {CONTEXT_EVERYWHERE, {'z'}, "limit all tables to the range, step or marked time"},
+    [ACTION_LIFT_LIMIT] = {CONTEXT_EVERYWHERE, {'Z'}, "lift the limit"},
+    [ACTION_SAVE] = {CONTEXT_EVERYWHERE, {'e'}, "save the table as CSV"},
+    [ACTION_COPY] = {CONTEXT_EVERYWHERE, {'y'}, "copy the name to the clipboard"},
+    [ACTION_HELP] = {CONTEXT_EVERYWHERE, {'?'}, "show this help"},
+    [ACTION_QUIT] = {CONTEXT_EVERYWHERE, {'q', CONTROL('C')}, "quit"},
+    [ACTION_REDRAW] = {CONTEXT_EVERYWHERE, {CONTROL('L')}, "redraw"},
+    [ACTION_SUSPEND] = {CONTEXT_EVERYWHERE, {CONTROL('Z')}, "suspend"},
+
+    [ACTION_EARLIER] = {CONTEXT_TIMELINE, {PRESS_LEFT, 'h'}, "move the time cursor left"},
+    [ACTION_LATER] = {CONTEXT_TIMELINE, {PRESS_RIGHT, 'l'}, "move the time cursor right"},
+    [ACTION_PREVIOUS_EVENT] = {CONTEXT_TIMELINE, {','}, "previous event in the row"},
+    [ACTION_NEXT_EVENT] = {CONTEXT_TIMELINE, {'.'}, "next event in the row"},
+    [ACTION_ZOOM_IN] = {CONTEXT_TIMELINE, {'w', '+', '='}, "zoom in, around the cursor"},
+    [ACTION_ZOOM_OUT] = {CONTEXT_TIMELINE, {'s', '-'}, "zoom out"},
+    [ACTION_PAN_LEFT] = {CONTEXT_TIMELINE, {'a'}, "pan left a quarter screen"},
+    [ACTION_PAN_RIGHT] = {CONTEXT_TIMELINE, {'d'}, "pan right a quarter screen"},
+    [ACTION_FIT] = {CONTEXT_TIMELINE, {'f'}, "fit the selection, or the marked time"},
+    [ACTION_RESET] = {CONTEXT_TIMELINE, {'0'}, "return to the opening view"},
+    [ACTION_MARK] = {CONTEXT_TIMELINE, {'m'}, "mark a time and measure from it; again to clear"},
+    [ACTION_GO_TO] = {CONTEXT_TIMELINE, {':'}, "go to a time"},
+    [ACTION_FOLD_GROUP] = {CONTEXT_TIMELINE, {' '}, "fold or unfold a group"},
+
+    [ACTION_SORT_LEFT] = {CONTEXT_TABLES, {'<'}, "sort by the column to the left"},
+    [ACTION_SORT_RIGHT] = {CONTEXT_TABLES, {'>'}, "sort by the column to the right"},
+    [ACTION_REVERSE] = {CONTEXT_TABLES, {'r'}, "reverse the order"},
+    [ACTION_FOLD] = {CONTEXT_TABLES, {PRESS_LEFT, 'h'}, "fold, or go to the parent"},
+    [ACTION_UNFOLD] = {CONTEXT_TABLES, {PRESS_RIGHT, 'l'}, "unfold"},
+    [ACTION_TOGGLE] = {CONTEXT_TABLES, {' '}, "fold or unfold"},
+    [ACTION_REGROUP] = {CONTEXT_TABLES, {'v'}, "other grouping, in Kernels, Ops, Idle and Summary"},
+};
+
+enum action action_for(uint32_t key, enum key_context context)
+{
+    for (enum action action = ACTION_VIEW; key && action < ACTIONS; action++)
+        for (int i = 0; i < MAX_BOUND_KEYS; i++)
+            if (bindings[action].keys[i] == key &&
+                (bindings[action].context == context || bindings[action].context == CONTEXT_EVERYWHERE))
+                return action;
+    return ACTION_NONE;
+}
+
+void binding_add_keys(struct buffer *text, const struct binding *binding)
+{
+    if (binding == &bindings[ACTION_VIEW]) {
+        buffer_printf(text, "%c-%c", (int)binding->keys[0], (int)binding->keys[MAX_BOUND_KEYS - 1]);
+        return;
+    }
+    for (int i = 0; i < MAX_BOUND_KEYS && binding->keys[i]; i++) {
+        buffer_add(text, i ? ", " : "");
+        key_add_name(text, binding->keys[i]);
+    }
+}
+
+void actions_add_help(struct buffer *text)
+{
+    static const char *const titles[CONTEXTS] = {"Everywhere", "Timeline", "Tables and tree"};
+    const size_t help_column = 19;
+    for (enum key_context context = 0; context < CONTEXTS; context++) {
+        buffer_printf(text, "%s\n", titles[context]);
+        for (const struct binding *binding = &bindings[ACTION_VIEW]; binding < bindings + ACTIONS;
+             binding++) {
+            if (binding->context != context)
+                continue;
+            size_t start = text->length;
+            buffer_add(text, "  ");
+            binding_add_keys(text, binding);
+            buffer_printf(text, "%*s%s\n", (int)(help_column - (text->length - start)), "", binding->help);
+        }
+        buffer_add(text, "\n");
+    }
+    buffer_add(text, "Reading the timeline\n"
+                     "  ▏name            an event at least one cell wide\n"
+                     "  ▂▅█              narrower events: the height is how busy the column is\n"
+                     "  ▶name or ◆       the selection\n"
+                     "  ›name or ◇       its launch, its ranges or its work; ◀ and ▶ when off screen\n");
+}

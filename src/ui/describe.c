@@ -1,0 +1,152 @@
+#include "describe.h"
+
+#include "kprof/analysis/gaps.h"
+#include "kprof/analysis/op_totals.h"
+#include "kprof/analysis/recipes.h"
+#include "kprof/analysis/steps.h"
+#include "kprof/base/units.h"
+#include "kprof/model/kernel_name.h"
+#include "kprof/model/ownership.h"
+
+enum { HISTOGRAM_BINS = 24, LISTED_OPS = 8 };
+
+struct spread {
+    int64_t bins[HISTOGRAM_BINS], count, total_ns, longest_ns;
+    int64_t *op_ns; /* by name, and last for no op */
+};
+
+static void measure_spread(const struct profile *profile, const struct scope *scope, struct target target,
+                           struct spread *spread)
+{
+    double bins_per_ns = HISTOGRAM_BINS / ((double)spread->longest_ns + 1);
+    FOR_EACH_TRACK (track, profile, (enum track_kind)event_track(profile, target.event)->key.kind) {
+        FOR_EACH_EVENT (id, track) {
+            const struct event *event = &track->events.items[id - track->first];
+            if (profile->labels.items[event->label].name != target.id ||
+                !(target.is_borrowed ? scope_borrows(scope, id) : scope_has(scope, id)))
+                continue;
+            event_id op = event_op(profile, id);
+            spread->bins[(int)MIN((double)event_duration(event) * bins_per_ns, HISTOGRAM_BINS - 1)]++;
+            spread->op_ns[op == NONE ? profile->names.count : event_label(profile, op)->name] +=
+                event_duration(event);
+            spread->total_ns += event_duration(event);
+            spread->count++;
+        }
+    }
+}
+
+static void add_histogram(struct buffer *text, const struct spread *spread)
+{
+    int64_t tallest = 1;
+    for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
+        tallest = MAX(tallest, spread->bins[bin]);
+    buffer_printf(text, "\n%s run%s  0 │", format_count(spread->count).text, plural(spread->count));
+    for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
+        utf8_add(text,
+                 spread->bins[bin] ? level_character((double)spread->bins[bin] / (double)tallest) : ' ');
+    buffer_printf(text, "│ %s", format_time(spread->longest_ns).text);
+}
+
+static void add_top_ops(struct buffer *text, const struct profile *profile, const struct spread *spread)
+{
+    buffer_add(text, "\nops ");
+    for (int listed = 0; listed < LISTED_OPS; listed++) {
+        size_t top = 0;
+        for (size_t name = 1; name <= profile->names.count; name++)
+            top = spread->op_ns[name] > spread->op_ns[top] ? name : top;
+        if (spread->op_ns[top] == 0)
+            return;
+        buffer_printf(text, "%s %s %s", listed ? " ·" : "",
+                      format_share(spread->op_ns[top], spread->total_ns).text,
+                      top < profile->names.count ? profile->names.items[top].text : NO_RANGE);
+        spread->op_ns[top] = 0;
+    }
+}
+
+static void describe_name(struct app *app, struct target target, const struct scope *scope,
+                          struct buffer *text)
+{
+    const struct profile *profile = app->profile;
+    const struct name *name = &profile->names.items[target.id];
+    struct spread spread = {.longest_ns = event_duration(event_at(profile, target.event)),
+                            .op_ns = array_new(profile->names.count + 1, sizeof(int64_t))};
+    if (!spread.op_ns) {
+        app->failed = true;
+        return;
+    }
+    measure_spread(profile, scope, target, &spread);
+    buffer_add(text, name->text);
+    add_histogram(text, &spread);
+    if (name->kind == EVENT_KERNEL)
+        buffer_printf(text, " · Tensor Cores: %s", tensor_use_name(name->tensor_use));
+    if (name->kind == EVENT_GRAPH)
+        buffer_add(text, " · traced as a whole\n" RECIPE_FOR_GRAPH_NODES);
+    add_top_ops(text, profile, &spread);
+    free(spread.op_ns);
+}
+
+static void describe_gap(const struct app *app, uint32_t index, struct buffer *text)
+{
+    const struct profile *profile = app->profile;
+    struct gap gap = gap_at(profile, app->analysis->gaps, index);
+    struct explanation why = gap_explain(profile, &gap, &(uint32_t){NONE});
+    buffer_printf(text, "Idle %s: %s\n", format_time(gap_duration(&gap)).text, cause_meaning(why.cause));
+    for (enum cause cause = 0, listed = 0; cause < CAUSES; cause++)
+        if (why.shares_ns[cause])
+            buffer_printf(text, "%s%s %s", listed++ ? ", " : "", cause_name(cause),
+                          format_time(why.shares_ns[cause]).text);
+    size_t before_detail = text->length;
+    buffer_add(text, " · ");
+    gap_add_detail(text, profile, &gap, &why);
+    if (text->length == before_detail + strlen(" · "))
+        text->length = before_detail;
+    buffer_printf(text, "\nafter %s, before %s", event_name(profile, gap.before)->short_text,
+                  event_name(profile, gap.after)->short_text);
+    buffer_printf(text, "\nfrom %s to %s", format_instant(gap.start_ns, 1).text,
+                  format_instant(gap.end_ns, 1).text);
+}
+
+static void describe_step(const struct app *app, uint32_t index, struct buffer *text)
+{
+    const struct steps *steps = app->analysis->steps;
+    const struct step *step = &steps->all[index];
+    buffer_printf(text, "Step %u of %s%s", index + 1, format_count(steps->count).text,
+                  index < steps->warm_up ? " (warm-up)" : "");
+    if (step->longest == NONE) {
+        buffer_add(text, "\nno GPU work");
+        return;
+    }
+    buffer_printf(text, "\n%s, %+.1f%% against the median · GPU idle for %s of it",
+                  format_time(step_duration(step)).text,
+                  percent_of(step_duration(step) - steps->median_ns, steps->median_ns),
+                  format_share(step_idle_ns(app->profile, step), step_duration(step)).text);
+    buffer_printf(text, "\nlongest  %s %s",
+                  format_time(event_duration(event_at(app->profile, step->longest))).text,
+                  event_name(app->profile, step->longest)->short_text);
+}
+
+const char *describe(struct app *app, struct target target, const struct scope *scope)
+{
+    struct buffer *text = &app->described.text;
+    if (target.kind == TARGET_NAME && target_equals(target, app->described.target) &&
+        app->described.limit == app->place.limit &&
+        target_equals(app->described.within, app->place.page.key.within))
+        return buffer_text(text);
+    app->described.target = target;
+    app->described.limit = app->place.limit;
+    app->described.within = app->place.page.key.within;
+
+    buffer_clear(text);
+    if (target.kind == TARGET_NAME)
+        describe_name(app, target, scope, text);
+    else if (target.kind == TARGET_GAP)
+        describe_gap(app, target.id, text);
+    else if (target.kind == TARGET_STEP)
+        describe_step(app, target.id, text);
+    else if (target.kind == TARGET_OP && target.id == NONE)
+        buffer_add(text,
+                   NO_RANGE "\nWork that was launched outside any range, or whose launch is not on record.");
+    else if (target.event != NONE)
+        describe_event(app, target.event, target.kind != TARGET_EVENT, text);
+    return buffer_text(text);
+}

@@ -1,0 +1,194 @@
+#include "describe.h"
+
+#include "kprof/analysis/event_rows.h"
+#include "kprof/analysis/model_op.h"
+#include "kprof/analysis/op_totals.h"
+#include "kprof/analysis/recipes.h"
+#include "kprof/base/units.h"
+#include "kprof/model/kernel_name.h"
+#include "kprof/model/ownership.h"
+
+#include <inttypes.h>
+
+enum { MAX_PATH_LEVELS = 32 };
+
+static void add_number(struct buffer *text, const char *before, int64_t number, const char *after)
+{
+    if (number != UNKNOWN)
+        buffer_printf(text, " · %s%" PRId64 "%s", before, number, after);
+}
+
+static void add_dimensions(struct buffer *text, const char *what, const int64_t dimensions[3])
+{
+    if (dimensions[0] != UNKNOWN && dimensions[1] != UNKNOWN && dimensions[2] != UNKNOWN)
+        buffer_printf(text, " · %s %" PRId64 ",%" PRId64 ",%" PRId64, what, dimensions[0], dimensions[1],
+                      dimensions[2]);
+}
+
+static void add_path(struct buffer *text, const struct profile *profile, event_id op)
+{
+    event_id path[MAX_PATH_LEVELS];
+    size_t count = 0;
+    for (; op != NONE && count < COUNT_OF(path); count++) {
+        path[count] = op;
+        op = event_at(profile, op)->range.parent;
+        op = op == NONE ? NONE : event_op(profile, op);
+    }
+    buffer_printf(text, "\n" PATH_LINE "%s", count == 0 ? NO_RANGE : op == NONE ? "" : "… › ");
+    while (count-- > 0)
+        buffer_printf(text, "%s%s", event_name(profile, path[count])->text, count ? " › " : "");
+}
+
+/* Shapes, the forward op, the module and the source line, where the profile has them. */
+static void add_model(struct app *app, struct buffer *text, event_id op)
+{
+    if (op == NONE || !app_check(app, analysis_link_passes(app->analysis)))
+        return;
+    const struct profile *profile = app->profile;
+    struct model_op model = model_op_of(app->analysis, op);
+    bool is_backward = event_at(profile, op)->flags & FLAG_BACKWARD;
+    event_id forward = is_backward ? op_counterpart(app->analysis, op) : NONE;
+    bool has_own_shapes = *event_label(profile, op)->params;
+    if (*model.params)
+        buffer_printf(text, "\n%s  %s",
+                      has_own_shapes || forward == NONE ||
+                              model.params != model_op_of(app->analysis, forward).params
+                          ? "shapes"
+                          : "forward shapes",
+                      model.params);
+    if (!is_backward && !*model.module && !*model.source)
+        return;
+    const char *separator = is_backward ? " · " : "";
+    buffer_printf(text, "\n%s%s",
+                  !is_backward      ? ""
+                  : forward == NONE ? "backward"
+                                    : "backward of ",
+                  forward == NONE ? "" : event_name(profile, forward)->text);
+    if (*model.module)
+        buffer_printf(text, "%smodule %s", separator, model.module);
+    if (*model.source)
+        buffer_printf(text, "%sat %s", *model.module ? " · " : separator, model.source);
+}
+
+static void add_times(struct buffer *text, const struct profile *profile, event_id id)
+{
+    const struct event *event = event_at(profile, id);
+    const struct track *track = event_track(profile, id);
+    buffer_printf(text, "\n%s from %s to %s", event_kind_name(event_name(profile, id)->kind),
+                  format_instant(event->start_ns, 1).text, format_instant(event->end_ns, 1).text);
+    if (track->key.kind == TRACK_STREAM) {
+        add_number(text, "GPU ", track->key.device, "");
+        add_number(text, "process ", process_id(work_process(profile, id)), "");
+    } else {
+        add_number(text, "thread ", track->key.id, "");
+        add_number(text, "process ", process_id(track->key.process), "");
+    }
+}
+
+static void describe_work(struct app *app, event_id id, struct buffer *text)
+{
+    const struct profile *profile = app->profile;
+    const struct event *work = event_at(profile, id);
+    const struct name *name = event_name(profile, id);
+    struct geometry geometry = work_geometry(profile, id);
+    int64_t bytes = work_bytes(profile, id), queued_ns = work_queued_ns(profile, id);
+    buffer_printf(text, "%s\n%s", name->text, format_time(event_duration(work)).text);
+    add_number(text, "stream ", event_track(profile, id)->key.id, "");
+    add_dimensions(text, "grid", geometry.grid);
+    add_dimensions(text, "block", geometry.block);
+    add_number(text, "", geometry.registers, " regs");
+    if (bytes != UNKNOWN)
+        buffer_printf(text, " · %s", format_bytes(bytes).text);
+    if (bytes != UNKNOWN && bytes < INT64_MAX / SECOND && event_duration(work) > 0)
+        buffer_printf(text, " at %s/s", format_bytes(bytes * SECOND / event_duration(work)).text);
+    if (queued_ns != UNKNOWN)
+        buffer_printf(text, " · queued %s", format_time(queued_ns).text);
+    if (name->kind == EVENT_GRAPH)
+        buffer_add(text, "\n" RECIPE_FOR_GRAPH_NODES);
+    add_path(text, profile, work_owner(profile, id));
+    add_model(app, text, work_owner(profile, id));
+
+    if (work->work.launch == NONE)
+        buffer_add(text, "\nno launch on record");
+    else
+        buffer_printf(text, "\nlaunched by %s at %s", event_name(profile, work->work.launch)->text,
+                      format_instant(event_at(profile, work->work.launch)->start_ns, MICROSECOND).text);
+    add_number(text, "correlation ", work_correlation(profile, id), "");
+    add_times(text, profile, id);
+    if (name->kind == EVENT_KERNEL)
+        buffer_printf(text, "\nTensor Cores, going by name: %s", tensor_use_name(name->tensor_use));
+    if (geometry.shared_bytes != UNKNOWN)
+        buffer_printf(text, " · %s of shared memory", format_bytes(geometry.shared_bytes).text);
+}
+
+static void add_totals(struct buffer *text, const struct totals *totals)
+{
+    buffer_printf(text, " · GPU %s", format_time(totals->gpu_ns).text);
+    if (totals->kernels)
+        buffer_printf(text, " in %s kernel%s", format_count(totals->kernels).text, plural(totals->kernels));
+    if (totals->tensor_ns)
+        buffer_printf(text, " · Tensor Cores %s", format_share(totals->tensor_ns, totals->compute_ns).text);
+}
+
+static void describe_range(struct app *app, event_id id, bool as_example, struct buffer *text)
+{
+    const struct profile *profile = app->profile;
+    const struct event *range = event_at(profile, id);
+    const struct name *name = event_name(profile, id);
+    if (!app->analysis->ledger)
+        app_expect_wait(app);
+    const struct ledger *ledger = ledger_for(app->analysis, &(struct scope){0}, NULL);
+    if (!app_check(app, ledger != NULL))
+        return;
+    struct range_totals totals = ledger_range(ledger, id);
+    buffer_printf(text, "%s%s\n%sCPU %s", name->text, range->flags & FLAG_UNFINISHED ? " (unfinished)" : "",
+                  as_example ? "costliest call: " : "", format_time(event_duration(range)).text);
+    add_totals(text, &totals.owned);
+    if (totals.other_threads.work)
+        buffer_printf(text, "\nother threads launched %s more during it, in %s kernel%s",
+                      format_time(totals.other_threads.gpu_ns).text,
+                      format_count(totals.other_threads.kernels).text, plural(totals.other_threads.kernels));
+    add_model(app, text, event_op(profile, id));
+    if (totals.owned.work)
+        buffer_printf(text, "\n%s  %s", totals.owned.work > 1 ? "longest" : "runs",
+                      event_name(profile, totals.owned.longest)->short_text);
+    add_path(text, profile, event_op(profile, id));
+    add_times(text, profile, id);
+    if (*name->domain)
+        buffer_printf(text, " · domain %s", name->domain);
+    buffer_add(text, "\nrecorded as  ");
+    range_text(profile, id, text);
+}
+
+static void describe_call(struct app *app, event_id id, struct buffer *text)
+{
+    const struct profile *profile = app->profile;
+    buffer_printf(text, "%s\n%s", event_name(profile, id)->text,
+                  event_name(profile, id)->kind == EVENT_MARK
+                      ? "a mark"
+                      : format_time(event_duration(event_at(profile, id))).text);
+    struct index_span work =
+        event_track(profile, id)->key.kind == TRACK_CUDA ? call_work(profile, id) : (struct index_span){0, 0};
+    if (work.end - work.first > 1)
+        buffer_printf(text, " · launched %s pieces of work", format_count(work.end - work.first).text);
+    else if (work.first < work.end)
+        buffer_printf(text, " · launched %s", event_name(profile, profile->launched[work.first])->short_text);
+    add_path(text, profile, event_op(profile, id));
+    add_model(app, text, event_op(profile, id));
+    add_times(text, profile, id);
+}
+
+void describe_event(struct app *app, event_id id, bool as_example, struct buffer *text)
+{
+    const struct track *track = event_track(app->profile, id);
+    const struct event *event = event_at(app->profile, id);
+    if (track->key.kind == TRACK_STREAM)
+        describe_work(app, id, text);
+    else if (track->key.kind == TRACK_RANGES)
+        describe_range(app, id, as_example, text);
+    else if (track->key.kind == TRACK_COUNTER)
+        buffer_printf(text, "%s\n%" PRIu32 "%% in the sample from %s", track->title, event->sample_percent,
+                      format_instant(event->start_ns, MICROSECOND).text);
+    else
+        describe_call(app, id, text);
+}

@@ -1,0 +1,259 @@
+/* What surrounds every view: tabs, header, detail pane and status line. */
+#include "describe.h"
+#include "jumps.h"
+#include "list.h"
+#include "overlay.h"
+#include "prompt.h"
+#include "timeline.h"
+
+#include "kprof/base/units.h"
+
+#include <stdio.h>
+
+struct hint {
+    const char *keys, *meaning;
+};
+
+/* Tabs lose their padding as the screen narrows, and then all but the active one lose their names. */
+static void draw_tabs(const struct app *app, struct canvas *canvas)
+{
+    int names_width = 0;
+    for (int view = 0; view < view_count(app); view++)
+        names_width += text_width(view_title(app, (enum view)view)) + 3;
+    bool is_padded = names_width + view_count(app) <= canvas->width, is_named = names_width <= canvas->width;
+    canvas_fill(canvas, 0, 0, canvas->width, ' ', ROLE_TAB);
+    for (int view = 0, x = 0; view < view_count(app); view++) {
+        bool is_active = view == (int)app->place.view, is_bracketed = is_active && canvas->is_colourless;
+        char tab[32];
+        snprintf(tab, sizeof tab, "%c%d%s%s%s", is_bracketed ? '[' : ' ', view + 1,
+                 is_named || is_active ? " " : "",
+                 is_named || is_active ? view_title(app, (enum view)view) : "",
+                 is_bracketed ? "]"
+                 : is_padded  ? " "
+                              : "");
+        x += canvas_text(canvas, x, 0, canvas->width - x, tab, is_active ? ROLE_ACTIVE_TAB : ROLE_TAB);
+    }
+}
+
+static void add_busy(struct buffer *text, const struct app *app)
+{
+    const struct profile *profile = app->profile;
+    bool in_view = app->place.view == VIEW_TIMELINE;
+    int64_t from_ns = in_view ? app->place.viewport.start_ns : app->timeline->opening_from_ns;
+    int64_t to_ns = in_view ? viewport_end(&app->place.viewport) : app->timeline->opening_to_ns, busy_ns = 0;
+    for (size_t i = 0; i < profile->devices.count; i++)
+        busy_ns +=
+            lane_busy(&profile->devices.items[i].busy, from_ns, to_ns) / (int64_t)profile->devices.count;
+    if (profile->devices.count == 0)
+        buffer_add(text, "GPU busy 0%: no work");
+    else
+        buffer_printf(text, "GPU busy %s of %s%s", format_share(busy_ns, to_ns - from_ns).text,
+                      format_time(to_ns - from_ns).text, in_view ? " in view" : "");
+}
+
+/* The file and the device give way to the figures when room is short. */
+static void draw_header(struct app *app, struct canvas *canvas)
+{
+    const struct profile *profile = app->profile;
+    const char *device = profile->devices.count          ? profile->devices.items[0].name
+                         : profile->listed_devices.count ? profile->listed_devices.items[0].name
+                                                         : "";
+    const char *limit = app->place.limit ? app->place.limit->title : app->setup.op_pattern;
+    struct buffer *text = &app->scratch;
+    buffer_clear(text);
+    buffer_add(text, " · ");
+    add_busy(text, app);
+    int room = canvas->width - 1 - text_width(buffer_text(text));
+    int limit_width = limit ? MIN(text_width(limit) + 8, room * 2 / 3) : 0;
+    room -= limit_width;
+
+    char devices[160];
+    if (profile->devices.count > 1)
+        snprintf(devices, sizeof devices, " · %zu x %s", profile->devices.count, *device ? device : "GPU");
+    else
+        snprintf(devices, sizeof devices, "%s%s", *device ? " · " : "", device);
+    int x = 1 + canvas_text(canvas, 1, 1, room, profile->title, ROLE_HEADING);
+    if (room - x + 1 >= MIN(text_width(devices), 14))
+        x += canvas_text(canvas, x, 1, room - x + 1, devices, ROLE_TEXT);
+    x += canvas_text(canvas, x, 1, canvas->width - x, buffer_text(text), ROLE_TEXT);
+    if (limit) {
+        x += canvas_text(canvas, x, 1, canvas->width - x, " · only ", ROLE_WARNING);
+        canvas_text(canvas, x, 1, canvas->width - x, limit, ROLE_WARNING);
+    }
+}
+
+/* The rule above the pane carries the cursor's time, and says when rows lie out of sight. */
+static void draw_timeline_rule(struct app *app, struct canvas *canvas, int y)
+{
+    const struct viewport *viewport = &app->place.viewport;
+    struct buffer *text = &app->scratch;
+    int64_t below = (int64_t)app->timeline->rows.count - viewport->top - timeline_rows_area(app).height;
+    buffer_clear(text);
+    if (viewport->top)
+        buffer_printf(text, " ▲ %s", format_count(viewport->top).text);
+    if (below > 0)
+        buffer_printf(text, " ▼ %s", format_count(below).text);
+    buffer_add(text, text->length ? " more rows " : "");
+    canvas_text(canvas, 1, y, canvas->width / 3, buffer_text(text), ROLE_DIM);
+
+    buffer_clear(text);
+    if (viewport->mark_ns != UNKNOWN)
+        buffer_printf(text, " marked %s ·", format_time(llabs(viewport->cursor_ns - viewport->mark_ns)).text);
+    buffer_printf(text, " cursor %s ", format_instant(viewport->cursor_ns, viewport->column_ns).text);
+    canvas_right(canvas, canvas->width - 1, y, buffer_text(text),
+                 viewport->mark_ns == UNKNOWN ? ROLE_DIM : ROLE_WARNING);
+}
+
+static void draw_details(struct app *app, struct canvas *canvas, const struct list *list)
+{
+    struct rectangle area = layout_for(app->height, true).details;
+    if (area.height == 0)
+        return;
+    canvas_fill(canvas, 0, area.top - 1, canvas->width, U'─', ROLE_DIM);
+    if (!list && app->timeline->rows.count)
+        draw_timeline_rule(app, canvas, area.top - 1);
+    const char *text = describe(app, current_target(app), list ? list->table.scope : app->setup.scope);
+    if (!*text && !list)
+        canvas_text(canvas, 1, area.top, canvas->width - 1,
+                    "Nothing is under the cursor. The keys , and . go to the row's nearest events.",
+                    ROLE_DIM);
+    for (int line = 0; line < area.height && *text; line++) {
+        struct slice content = text_wrap(&text, INT32_MAX);
+        int x = 1, y = area.top + line;
+        if (!slice_starts(content, PATH_LINE)) {
+            canvas_slice(canvas, x, y, canvas->width - x, content, line ? ROLE_TEXT : ROLE_HEADING);
+            continue;
+        }
+        buffer_clear(&app->scratch);
+        buffer_append(&app->scratch, content.text + strlen(PATH_LINE), content.length - strlen(PATH_LINE));
+        x += canvas_text(canvas, x, y, canvas->width - x, PATH_LINE, ROLE_TEXT);
+        canvas_tail(canvas, x, y, canvas->width - x, buffer_text(&app->scratch), ROLE_TEXT);
+    }
+}
+
+static const char *enter_meaning(struct app *app)
+{
+    struct target target = current_target(app);
+    enum event_kind kind = target.event == NONE ? EVENT_MARK : event_name(app->profile, target.event)->kind;
+    if (app->place.view == VIEW_TIMELINE)
+        return kind == EVENT_RANGE  ? "kernels"
+               : kind == EVENT_CALL ? "work"
+               : kind < EVENT_CALL  ? "launch"
+                                    : "open";
+    if (target.kind == TARGET_NONE)
+        return NULL;
+    if (target.kind == TARGET_STEP || target.kind == TARGET_REPORT || app->place.view == VIEW_SUMMARY)
+        return target.kind == TARGET_STEP ? "explain" : "evidence";
+    if (app->place.page.key.kind == LIST_STEP_DIFF || target.kind == TARGET_GAP ||
+        (target.kind == TARGET_EVENT && kind != EVENT_RANGE))
+        return "timeline";
+    return target.kind == TARGET_NAME ? "runs" : "kernels";
+}
+
+/* As many of the view's keys as fit, and always the last three. */
+static void draw_hints(struct app *app, struct canvas *canvas, int y)
+{
+    const struct place *place = &app->place;
+    bool on_timeline = place->view == VIEW_TIMELINE, is_prose = place->view == VIEW_SUMMARY,
+         in_view = !app->overlay.title;
+    bool is_table = in_view && !on_timeline && !is_prose,
+         regroups = place->page.is_root && app->profile->work_in_file && place->view >= VIEW_KERNELS &&
+                    place->view <= VIEW_IDLE;
+    on_timeline &= in_view;
+    const struct hint hints[] = {
+        {"Enter", in_view ? enter_meaning(app) : NULL},
+        {"j/k", !in_view   ? "scroll"
+                : is_prose ? "move"
+                           : NULL},
+        {"w/s", on_timeline ? "zoom" : NULL},
+        {"a/d", on_timeline ? "pan" : NULL},
+        {"v", is_table && regroups ? "regroup" : NULL},
+        {"/", on_timeline ? "find"
+              : is_table  ? "filter"
+                          : NULL},
+        {"o", on_timeline ? "op" : NULL},
+        {"</>", is_table ? "sort" : NULL},
+        {"t", is_table ? "timeline" : NULL},
+        {"f", on_timeline ? "fit" : NULL},
+        {"i", on_timeline || is_table ? "details" : NULL},
+        {"z", on_timeline || is_table ? "limit" : NULL},
+        {"m", on_timeline ? "mark" : NULL},
+        {"Space", on_timeline ? "fold" : NULL},
+        {"e", is_table ? "save" : NULL},
+        {"1-8", is_prose && in_view ? "views" : NULL},
+        {"Esc", !in_view             ? "close"
+                : app->history.count ? "back"
+                                     : NULL},
+        {"?", "help"},
+        {"q", "quit"},
+    };
+    const size_t first_kept = COUNT_OF(hints) - 3;
+    int kept_width =
+            text_width("? help  q quit") + (hints[first_kept].meaning ? text_width("Esc close  ") : 0),
+        x = 1;
+    for (size_t i = 0; i < COUNT_OF(hints); i++) {
+        if (!hints[i].meaning ||
+            (i < first_kept &&
+             x + text_width(hints[i].keys) + text_width(hints[i].meaning) + 3 + kept_width > canvas->width))
+            continue;
+        x += canvas_text(canvas, x, y, canvas->width - x, hints[i].keys, ROLE_KEY) + 1;
+        x += canvas_text(canvas, x, y, canvas->width - x, hints[i].meaning, ROLE_DIM) + 2;
+    }
+}
+
+/* A long message borrows the lines above. */
+static void draw_message(const struct app *app, struct canvas *canvas)
+{
+    const char *text = buffer_text(&app->message);
+    int lines = draw_paragraphs(NULL, (struct rectangle){0, 0}, 0, 1, canvas->width - 2, text, ROLE_WARNING);
+    struct rectangle area = {canvas->height - MIN(lines, 2), MIN(lines, 2)};
+    for (int line = 0; line < area.height; line++)
+        canvas_fill(canvas, 0, area.top + line, canvas->width, ' ', ROLE_TEXT);
+    draw_paragraphs(canvas, area, 0, 1, canvas->width - 2, text, ROLE_WARNING);
+}
+
+void app_draw(struct app *app, struct canvas *canvas)
+{
+    canvas_clear(canvas);
+    if (canvas->width < MIN_WIDTH || canvas->height < MIN_HEIGHT) {
+        draw_paragraphs(canvas, (struct rectangle){0, canvas->height}, 0, 0, canvas->width,
+                        "Too small: kprof-tui needs 40x10. Enlarge the window, or press q.", ROLE_TEXT);
+        return;
+    }
+    struct list *list = app->place.view == VIEW_TIMELINE ? NULL : list_current(app);
+    if (app_failed(app))
+        return;
+    if (app->overlay.title)
+        overlay_draw(app, canvas);
+    else if (list)
+        list_draw(app, list, canvas);
+    else
+        timeline_draw(app, canvas);
+    if (!app->overlay.title && (!list || list->subject >= 0))
+        draw_details(app, canvas, list);
+    draw_tabs(app, canvas);
+    draw_header(app, canvas);
+
+    if (app->prompt.kind != PROMPT_NONE)
+        prompt_draw(app, canvas, canvas->height - 1);
+    else if (app->message.length)
+        draw_message(app, canvas);
+    else
+        draw_hints(app, canvas, canvas->height - 1);
+}
+
+void draw_loading(struct canvas *canvas, const char *title, const char *stage, double fraction)
+{
+    char state[64];
+    snprintf(state, sizeof state, " · %s %3.0f%% ", stage, CLAMP(fraction, 0, 1) * 100);
+    canvas_clear(canvas);
+    canvas_fill(canvas, 0, 0, canvas->width, ' ', ROLE_TAB);
+    canvas_text(canvas, 1, 0, canvas->width - 1, "kprof-tui", ROLE_TAB);
+    int x = 1 + canvas_text(canvas, 1, 1, canvas->width / 3, title, ROLE_HEADING);
+    x += canvas_text(canvas, x, 1, canvas->width - x, state, ROLE_TEXT);
+    int width = MIN(canvas->width - x - 1, 40);
+    canvas_fill(canvas, x, 1, width, U'·', ROLE_DIM);
+    canvas_bar(canvas, x, 1, MAX(width, 0), fraction, ROLE_SHARE);
+    x = 1 + canvas_text(canvas, 1, canvas->height - 1, canvas->width - 1, "q", ROLE_KEY);
+    canvas_text(canvas, x + 1, canvas->height - 1, canvas->width - x - 1, "cancel", ROLE_DIM);
+}

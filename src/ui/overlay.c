@@ -1,0 +1,94 @@
+#include "overlay.h"
+
+#include "describe.h"
+#include "jumps.h"
+#include "list.h"
+
+/* On a wide screen the help stands in two columns. */
+enum { HELP_WIDTH = 76 };
+
+static void open_overlay(struct app *app, bool is_help)
+{
+    app->overlay.title = is_help ? "Keys" : "Details";
+    app->overlay.is_help = is_help;
+    app->overlay.top = 0;
+    buffer_clear(&app->overlay.text);
+}
+
+void overlay_open_help(struct app *app)
+{
+    open_overlay(app, true);
+    actions_add_help(&app->overlay.text);
+}
+
+void overlay_open_details(struct app *app)
+{
+    const struct list *list = app->place.view == VIEW_TIMELINE ? NULL : list_current(app);
+    const char *text = describe(app, current_target(app), list ? list->table.scope : app->setup.scope);
+    if (!*text) {
+        app_say(app, "Nothing is selected that has details.");
+        return;
+    }
+    open_overlay(app, false);
+    buffer_add(&app->overlay.text, text);
+}
+
+static struct rectangle text_area(const struct app *app)
+{
+    struct rectangle body = layout_for(app->height, false).body;
+    return (struct rectangle){body.top + 1, body.height - 1};
+}
+
+/* Draws from line `top` on, and returns how many lines there are. With no canvas it only counts. */
+static int draw_lines(const struct app *app, struct canvas *canvas, int top, int columns)
+{
+    struct rectangle area = text_area(app);
+    int line = 0, paragraph = 0;
+    for (const char *at = buffer_text(&app->overlay.text); *at; line++) {
+        bool continues = line > 0 && at[-1] != '\n';
+        int indent = continues && paragraph > 0 ? 4 : 0, width = MAX(app->width / columns - 2 - indent, 1);
+        paragraph += line > 0 && !continues;
+        struct slice text = text_wrap(&at, width);
+        int place = line - top, x = 1 + indent + place / MAX(area.height, 1) * (app->width / columns);
+        bool is_heading = app->overlay.is_help ? !continues && *text.text != ' ' : paragraph == 0;
+        if (canvas && place >= 0 && place < area.height * columns)
+            canvas_slice(canvas, x, area.top + place % area.height, width, text,
+                         is_heading ? ROLE_HEADING : ROLE_TEXT);
+    }
+    return line;
+}
+
+static int column_count(const struct app *app)
+{
+    return app->overlay.is_help && app->width >= 2 * (HELP_WIDTH + 4) ? 2 : 1;
+}
+
+static uint32_t scroll_positions(const struct app *app)
+{
+    int hidden = draw_lines(app, NULL, 0, column_count(app)) - text_area(app).height * column_count(app);
+    return (uint32_t)MAX(hidden, 0) + 1;
+}
+
+bool overlay_act(struct app *app, enum action action)
+{
+    if (action == ACTION_FOLD_GROUP || action == ACTION_TOGGLE)
+        action = ACTION_PAGE_DOWN;
+    if (action == ACTION_NONE ||
+        move_position(&app->overlay.top, scroll_positions(app), text_area(app).height, action))
+        return true;
+    app->overlay.title = NULL;
+    return action == ACTION_BACK || action == ACTION_OPEN ||
+           action == (app->overlay.is_help ? ACTION_HELP : ACTION_DETAILS);
+}
+
+void overlay_draw(struct app *app, struct canvas *canvas)
+{
+    uint32_t last = scroll_positions(app) - 1;
+    int y = text_area(app).top - 1;
+    app->overlay.top = MIN(app->overlay.top, last);
+    canvas_fill(canvas, 0, y, canvas->width, ' ', ROLE_COLUMN);
+    canvas_text(canvas, 1, y, canvas->width - 1, app->overlay.title, ROLE_COLUMN);
+    if (app->overlay.top < last)
+        canvas_right(canvas, canvas->width - 1, y, "▼ more below", ROLE_COLUMN);
+    draw_lines(app, canvas, (int)app->overlay.top, column_count(app));
+}

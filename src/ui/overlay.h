@@ -1,0 +1,15 @@
+/* Help and details: a page of text over the view. */
+#ifndef KPROF_SRC_UI_OVERLAY_H
+#define KPROF_SRC_UI_OVERLAY_H
+
+#include "state.h"
+
+void overlay_open_help(struct app *app);
+void overlay_open_details(struct app *app);
+
+/* Scrolls or closes it. False when it has closed and the action is still to be done. */
+bool overlay_act(struct app *app, enum action action);
+
+void overlay_draw(struct app *app, struct canvas *canvas);
+
+#endif

@@ -1,0 +1,345 @@
+/* Draws the timeline's rows. Each column costs one search, however many events it holds. */
+#include "timeline.h"
+
+#include "kprof/base/units.h"
+#include "kprof/model/kernel_name.h"
+#include "kprof/model/ownership.h"
+
+#include <inttypes.h>
+
+/* How many events of a crowded column are tried for a link to the selection. */
+enum { TRIED_FOR_LINKS = 4 };
+
+struct painter {
+    struct app *app;
+    const struct profile *profile;
+    const struct viewport *viewport;
+    struct canvas *canvas;
+    int left, y;
+    event_id *bars; /* the event that fills each column, or NONE */
+};
+
+static bool contains(const struct profile *profile, event_id range, event_id inner)
+{
+    return event_thread(profile, range) == event_thread(profile, inner) &&
+           event_at(profile, range)->start_ns <= event_at(profile, inner)->start_ns &&
+           event_at(profile, range)->end_ns >= event_at(profile, inner)->end_ns;
+}
+
+/* Work is linked to its launch, and both to the ranges around that launch. */
+static bool are_linked(const struct profile *profile, event_id a, event_id b)
+{
+    if (a == NONE || b == NONE)
+        return false;
+    if (event_track(profile, a)->key.kind > event_track(profile, b)->key.kind) {
+        event_id moved = a;
+        a = b;
+        b = moved;
+    }
+    int64_t first = event_track(profile, a)->key.kind, second = event_track(profile, b)->key.kind;
+    if (first == TRACK_STREAM)
+        return second == TRACK_RANGES ? range_owns(profile, b, a) : event_at(profile, a)->work.launch == b;
+    return first == TRACK_RANGES && second == TRACK_CUDA && event_at(profile, b)->call.launched != NONE &&
+           contains(profile, a, b);
+}
+
+static enum role role_of(const struct profile *profile, event_id id)
+{
+    const struct name *name = event_name(profile, id);
+    if (name->kind == EVENT_COPY || name->kind == EVENT_MEMSET)
+        return ROLE_COPY;
+    if (name->kind == EVENT_CALL)
+        return name->call_class <= CALL_COPY ? ROLE_WAIT : ROLE_CALL;
+    uint32_t hash = hash_bytes(name->short_text, strnlen(name->short_text, 200));
+    return name_is_compute(name) ? (enum role)(ROLE_KERNEL_1 + hash % 4)
+                                 : (enum role)(ROLE_RANGE_1 + hash % 3);
+}
+
+static void draw_bar(struct painter *painter, event_id id, int column, int width, bool shows_links)
+{
+    struct canvas *canvas = painter->canvas;
+    struct buffer *text = &painter->app->scratch;
+    event_id selection = painter->app->place.selection;
+    bool is_selected = id == selection,
+         is_linked = shows_links && are_linked(painter->profile, id, selection);
+    enum role role = is_selected ? ROLE_SELECTED : is_linked ? ROLE_RELATED : role_of(painter->profile, id);
+    int x = painter->left + column;
+    canvas_fill(canvas, x, painter->y, width, canvas->is_colourless ? U'─' : ' ', role);
+    canvas_put(canvas, x, painter->y, is_selected ? U'▶' : is_linked ? U'›' : U'▏', role);
+
+    buffer_clear(text);
+    if (width > 3)
+        name_add_fitted(text, event_name(painter->profile, id)->short_text, width - 1);
+    if (event_name(painter->profile, id)->kind == EVENT_RANGE &&
+        event_at(painter->profile, id)->flags & FLAG_UNFINISHED && width > text_width(buffer_text(text)) + 13)
+        buffer_add(text, " (unfinished)");
+    canvas_text(canvas, x + 1, painter->y, width - 1, buffer_text(text), role);
+}
+
+static void draw_bars(struct painter *painter, bool shows_links)
+{
+    for (int start = 0, end = 0; start < painter->viewport->columns; start = end) {
+        while (end < painter->viewport->columns && painter->bars[end] == painter->bars[start])
+            end++;
+        if (painter->bars[start] != NONE)
+            draw_bar(painter, painter->bars[start], start, end - start, shows_links);
+    }
+}
+
+/* An event a column or more wide takes the columns whose middle it covers. It can only be a slice's first
+ * or last. */
+static event_id bar_in(const struct lane *lane, struct index_span span, int64_t from_ns, int64_t column_ns)
+{
+    const uint32_t candidates[] = {span.first, span.end - 1};
+    int64_t middle_ns = from_ns + column_ns / 2;
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        int64_t start_ns = lane_start(lane, candidates[i]), end_ns = lane_end(lane, candidates[i]);
+        if (end_ns - start_ns >= column_ns && start_ns <= middle_ns && middle_ns < end_ns)
+            return lane_opener(lane, candidates[i]);
+    }
+    return NONE;
+}
+
+static bool holds_link(const struct painter *painter, const struct lane *lane, struct index_span span)
+{
+    uint32_t stride = MAX((span.end - span.first) / TRIED_FOR_LINKS, 1);
+    for (uint32_t i = span.first; i < span.end; i += stride)
+        if (are_linked(painter->profile, lane_opener(lane, i), painter->app->place.selection))
+            return true;
+    return false;
+}
+
+/* With `has_bars`, wide events get names; otherwise all is shown by height. */
+static void draw_lane(struct painter *painter, const struct lane *lane, bool has_bars, enum role role)
+{
+    const struct viewport *viewport = painter->viewport;
+    struct index_span span = {NONE, NONE};
+    for (int column = 0; column < viewport->columns; column++) {
+        int64_t from_ns = viewport_edge(viewport, column), to_ns = from_ns + viewport->column_ns;
+        span = lane_find(lane, from_ns, to_ns, span.end);
+        painter->bars[column] =
+            has_bars && span.first < span.end ? bar_in(lane, span, from_ns, viewport->column_ns) : NONE;
+        if (span.first == span.end || painter->bars[column] != NONE)
+            continue;
+        double fraction = (double)lane_busy_in(lane, span, from_ns, to_ns) / (double)viewport->column_ns;
+        canvas_put(painter->canvas, painter->left + column, painter->y, level_character(fraction),
+                   has_bars && holds_link(painter, lane, span) ? ROLE_RELATED_DENSE : role);
+    }
+    draw_bars(painter, true);
+}
+
+/* A sample fills its percentage of its period, so whole periods give the counter's mean. */
+static void draw_counter(struct painter *painter, const struct lane *lane)
+{
+    for (int column = 0; column < painter->viewport->columns; column++) {
+        int64_t from_ns = viewport_edge(painter->viewport, column);
+        struct index_span span = lane_find(lane, from_ns, from_ns + painter->viewport->column_ns, NONE);
+        if (span.end == 0 || (span.first == lane->count && lane_start(lane, span.first - 1) < from_ns))
+            continue;
+        span.first = MIN(span.first, span.end - 1);
+        double fraction = event_in_pages(lane->pages, lane_opener(lane, span.first))->sample_percent / 100.0;
+        int64_t start_ns = lane_start(lane, span.first), end_ns = lane_start(lane, span.end - 1);
+        if (end_ns > start_ns)
+            fraction = (double)lane_busy(lane, start_ns, end_ns) / (double)(end_ns - start_ns);
+        if (fraction > 0)
+            canvas_put(painter->canvas, painter->left + column, painter->y, level_character(fraction),
+                       ROLE_BUSY);
+    }
+}
+
+/* Marks the selection and its links where they are too narrow for a bar, and points to those off screen. */
+static void draw_anchors(struct painter *painter, struct row row)
+{
+    const struct timeline *timeline = painter->app->timeline;
+    const struct viewport *viewport = painter->viewport;
+    for (size_t i = timeline->anchor_count; i-- > 0;) {
+        if (memcmp(&timeline->anchor_rows[i], &row, sizeof row) != 0)
+            continue;
+        const struct event *event = event_at(painter->profile, timeline->anchors[i]);
+        int first = viewport_column(viewport, event->start_ns),
+            last = viewport_column(viewport, MAX(event->start_ns, event->end_ns - 1));
+        int middle = viewport_column(viewport, event->start_ns + event_duration(event) / 2);
+        enum role role = i == 0 ? ROLE_SELECTED : ROLE_RELATED;
+        if (last < 0)
+            canvas_put(painter->canvas, painter->left, painter->y, U'◀', role);
+        else if (first == viewport->columns)
+            canvas_put(painter->canvas, painter->left + first - 1, painter->y, U'▶', role);
+        else if (event_duration(event) < viewport->column_ns)
+            canvas_put(painter->canvas, painter->left + CLAMP(middle, 0, viewport->columns - 1), painter->y,
+                       i == 0 ? U'◆' : U'◇', role);
+    }
+}
+
+static const char *track_label(enum track_kind kind)
+{
+    static const char *const labels[TRACK_KINDS] = {
+        [TRACK_RANGES] = "ranges", [TRACK_MARKS] = "marks",       [TRACK_CUDA] = "CUDA API",
+        [TRACK_MEDIA] = "NvMedia", [TRACK_LIBRARY] = "libraries", [TRACK_OS] = "OS calls",
+        [TRACK_PYTHON] = "Python", [TRACK_OVERHEAD] = "profiler",
+    };
+    return labels[kind];
+}
+
+static void add_number(struct buffer *text, const char *what, int64_t number)
+{
+    if (number == UNKNOWN)
+        buffer_printf(text, "%s -", what);
+    else
+        buffer_printf(text, "%s %" PRId64, what, number);
+}
+
+static void add_track_label(struct buffer *text, const struct track *track)
+{
+    if (track->key.kind == TRACK_STREAM) {
+        add_number(text, "  stream", track->key.id);
+        buffer_printf(text, "%s%s", *track->title ? " " : "", track->title);
+    } else {
+        buffer_printf(text, "%s%s", track->key.kind == TRACK_COUNTER ? " " : "  ",
+                      track->key.kind == TRACK_COUNTER ? track->title
+                                                       : track_label((enum track_kind)track->key.kind));
+    }
+}
+
+static void add_thread_label(struct buffer *text, const struct profile *profile, const struct thread *thread)
+{
+    bool has_other_processes =
+        profile->threads.items[0].process != profile->threads.items[profile->threads.count - 1].process;
+    add_number(text, thread->id ? "thread" : "process",
+               thread->id ? thread->id : process_id(thread->process));
+    if (*thread->title)
+        buffer_printf(text, " %s", thread->title);
+    if (has_other_processes && thread->id)
+        add_number(text, " · process", process_id(thread->process));
+}
+
+static void add_label(struct buffer *text, const struct profile *profile, const struct shown_row *shown)
+{
+    const char *sign = shown->is_open ? "▾" : "▸", *ending = plural(shown->hidden);
+    struct quantity count = format_count(shown->hidden);
+    uint32_t index = shown->row.index;
+    switch (shown->row.kind) {
+    case ROW_DEVICE:
+        buffer_add(text, sign);
+        add_number(text, "GPU", profile->devices.items[index].id);
+        break;
+    case ROW_OPS: buffer_add(text, "  ops"); break;
+    case ROW_THREAD:
+        buffer_add(text, sign);
+        add_thread_label(text, profile, &profile->threads.items[index]);
+        break;
+    case ROW_MORE_STREAMS:
+        buffer_printf(text, " %s%s more stream%s with work in view", sign, count.text, ending);
+        break;
+    case ROW_QUIET_STREAMS:
+        buffer_printf(text, " %s%s stream%s with nothing in view", sign, count.text, ending);
+        break;
+    case ROW_MORE_LANES: buffer_printf(text, " %s%s more level%s", sign, count.text, ending); break;
+    case ROW_QUIET_THREADS: buffer_printf(text, "%s%s other thread%s", sign, count.text, ending); break;
+    case ROW_EXTRAS:
+        buffer_printf(text, " %s", sign);
+        for (int kind = TRACK_LIBRARY, listed = 0; kind < TRACK_KINDS; kind++)
+            if (profile->threads.items[index].tracks[kind])
+                buffer_printf(text, "%s%s", listed++ ? ", " : "", track_label((enum track_kind)kind));
+        break;
+    case ROW_LANE:
+        if (shown->is_first_lane)
+            add_track_label(text, &profile->tracks.items[index]);
+        break;
+    }
+}
+
+/* A row with no events of its own has the whole line for its label. */
+static void draw_label(struct painter *painter, const struct shown_row *shown, bool is_current)
+{
+    const struct viewport *viewport = painter->viewport;
+    const struct lane *lane = row_lane(painter->profile, shown->row);
+    struct buffer *text = &painter->app->scratch;
+    enum row_kind kind = shown->row.kind;
+    enum role role = is_current                                 ? ROLE_CURSOR
+                     : kind == ROW_DEVICE || kind == ROW_THREAD ? ROLE_HEADING
+                     : shown->hidden                            ? ROLE_DIM
+                                                                : ROLE_TEXT;
+    int end = lane ? painter->left - 1 : painter->canvas->width;
+    if (is_current)
+        canvas_fill(painter->canvas, 0, painter->y, painter->left - 1, ' ', role);
+    if (kind == ROW_DEVICE ||
+        (kind == ROW_LANE && painter->profile->tracks.items[shown->row.index].key.kind <= TRACK_COUNTER)) {
+        int64_t busy_ns = lane_busy(lane, viewport->start_ns, viewport_end(viewport));
+        end = canvas_right(painter->canvas, end, painter->y,
+                           format_share(busy_ns, viewport_end(viewport) - viewport->start_ns).text,
+                           is_current ? role : ROLE_DIM) -
+              1;
+    }
+    buffer_clear(text);
+    add_label(text, painter->profile, shown);
+    canvas_text(painter->canvas, 0, painter->y, end, buffer_text(text), role);
+    if (is_current && painter->canvas->is_colourless &&
+        canvas_at(painter->canvas, 0, painter->y).character == ' ')
+        canvas_put(painter->canvas, 0, painter->y, U'▶', role);
+}
+
+/* Shows the cursor, and the marked time, where a row leaves room. */
+static void draw_in_blanks(struct painter *painter, int first, int last, uint32_t character)
+{
+    for (int column = MAX(first, 0); column <= MIN(last, painter->viewport->columns - 1); column++) {
+        struct glyph glyph = canvas_at(painter->canvas, painter->left + column, painter->y);
+        if (glyph.character == ' ' && glyph.role == ROLE_TEXT)
+            canvas_put(painter->canvas, painter->left + column, painter->y, character, ROLE_WARNING);
+    }
+}
+
+static void draw_row(struct painter *painter, const struct shown_row *shown, bool is_current)
+{
+    const struct profile *profile = painter->profile;
+    const struct viewport *viewport = painter->viewport;
+    const struct lane *lane = row_lane(profile, shown->row);
+    int cursor = viewport_column(viewport, viewport->cursor_ns);
+    draw_label(painter, shown, is_current);
+    if (!lane)
+        return;
+    if (shown->row.kind == ROW_OPS) {
+        project_ops(profile, &profile->devices.items[shown->row.index], viewport, painter->bars);
+        draw_bars(painter, true);
+    } else if (shown->row.kind == ROW_LANE &&
+               profile->tracks.items[shown->row.index].key.kind == TRACK_COUNTER) {
+        draw_counter(painter, lane);
+    } else {
+        draw_lane(painter, lane, shown->row.kind == ROW_LANE,
+                  shown->row.kind == ROW_LANE ? ROLE_DENSE : ROLE_BUSY);
+        draw_anchors(painter, shown->row);
+    }
+    if (shown->row.kind == ROW_DEVICE && viewport->mark_ns != UNKNOWN) {
+        int mark = viewport_column(viewport, viewport->mark_ns);
+        draw_in_blanks(painter, MIN(mark, cursor), MAX(mark, cursor), U'═');
+    }
+    if (is_current)
+        draw_in_blanks(painter, cursor, cursor, U'│');
+}
+
+void timeline_draw(struct app *app, struct canvas *canvas)
+{
+    uint32_t current = timeline_lay_out(app);
+    const struct timeline *timeline = app->timeline;
+    const struct viewport *viewport = &app->place.viewport;
+    struct rectangle area = timeline_rows_area(app);
+    if (timeline->rows.count == 0) {
+        canvas_text(canvas, 3, area.top, canvas->width - 3,
+                    app->profile->is_partial ? "No event lies in the chosen window."
+                                             : "The profile holds no events. Press 8 to see why.",
+                    ROLE_TEXT);
+        return;
+    }
+    ruler_draw(app, canvas, area.top - RULER_LINES);
+    struct painter painter = {app,
+                              app->profile,
+                              viewport,
+                              canvas,
+                              timeline_gutter(canvas->width),
+                              area.top,
+                              array_new((size_t)viewport->columns, sizeof(event_id))};
+    app_check(app, painter.bars != NULL);
+    for (uint32_t i = viewport->top;
+         painter.bars && i < timeline->rows.count && painter.y < area.top + area.height; i++, painter.y++)
+        draw_row(&painter, &timeline->rows.items[i], i == current);
+    free(painter.bars);
+}

@@ -1,0 +1,394 @@
+/* Chooses the timeline's rows for the present window, so that what matters fits on the screen: streams and
+ * threads with nothing in view share a row, and so do those beyond a fair share of the height. */
+#include "timeline.h"
+
+#include "kprof/base/sort.h"
+#include "kprof/model/ownership.h"
+
+/* Lanes past this many are shown only while they hold the selection. */
+enum { MAX_UNFOLDED_LANES = 128, STREAM_LANES = 3 };
+
+struct row_maker {
+    struct app *app;
+    const struct profile *profile;
+    struct timeline *timeline;
+    const struct viewport *viewport;
+    int64_t from_ns, to_ns;
+    int height;
+    struct row pinned[MAX_ANCHORS + 1];
+    size_t pinned_count;
+};
+
+const struct lane *row_lane(const struct profile *profile, struct row row)
+{
+    if (row.kind == ROW_DEVICE || row.kind == ROW_OPS)
+        return &profile->devices.items[row.index].busy;
+    return row.kind == ROW_LANE ? &profile->tracks.items[row.index].lanes[row.lane] : NULL;
+}
+
+struct row row_of_event(const struct profile *profile, event_id id)
+{
+    const struct track *track = event_track(profile, id);
+    uint32_t lane = 0;
+    while (lane + 1 < track->lane_count && lane_position(&track->lanes[lane], id) == NONE)
+        lane++;
+    return (struct row){ROW_LANE, (uint32_t)(track - profile->tracks.items), lane};
+}
+
+uint64_t row_fold_key(struct row row)
+{
+    return (uint64_t)row.kind << 32 | row.index;
+}
+
+struct rectangle timeline_rows_area(const struct app *app)
+{
+    struct rectangle body = layout_for(app->height, true).body;
+    return (struct rectangle){body.top + RULER_LINES, body.height - RULER_LINES};
+}
+
+static void add_anchor(struct timeline *timeline, const struct profile *profile, event_id id)
+{
+    if (id == NONE || timeline->anchor_count == MAX_ANCHORS)
+        return;
+    timeline->anchor_rows[timeline->anchor_count] = row_of_event(profile, id);
+    timeline->anchors[timeline->anchor_count++] = id;
+}
+
+static void add_work_anchors(struct timeline *timeline, const struct profile *profile, struct index_span work)
+{
+    if (work.first == work.end)
+        return;
+    add_anchor(timeline, profile, profile->launched[work.first]);
+    add_anchor(timeline, profile, profile->launched[work.end - 1]);
+}
+
+static void find_anchors(struct timeline *timeline, const struct profile *profile, event_id selection)
+{
+    timeline->anchored = selection;
+    timeline->anchor_count = 0;
+    if (selection == NONE)
+        return;
+    add_anchor(timeline, profile, selection);
+    const struct event *event = event_at(profile, selection);
+    enum track_kind kind = (enum track_kind)event_track(profile, selection)->key.kind;
+    if (kind == TRACK_STREAM)
+        add_anchor(timeline, profile, event->work.launch);
+    else if (kind == TRACK_CUDA)
+        add_work_anchors(timeline, profile, call_work(profile, selection));
+    if (kind != TRACK_RANGES) {
+        add_anchor(timeline, profile, event_op(profile, selection));
+        return;
+    }
+    struct index_span runs = event_thread(profile, selection)->runs;
+    if (runs.first < runs.end)
+        add_work_anchors(timeline, profile,
+                         run_slice(profile, &profile->runs.items[runs.first], event, NONE));
+}
+
+/* With lane NONE, whether any lane of the track is. */
+static bool is_pinned(const struct row_maker *maker, uint32_t track, uint32_t lane)
+{
+    for (size_t i = 0; i < maker->pinned_count; i++)
+        if (maker->pinned[i].kind == ROW_LANE && maker->pinned[i].index == track &&
+            (lane == NONE || maker->pinned[i].lane == lane))
+            return true;
+    return false;
+}
+
+static bool is_in_view(const struct row_maker *maker, const struct lane *lane)
+{
+    struct index_span span = lane_find(lane, maker->from_ns, maker->to_ns, NONE);
+    return span.first < span.end;
+}
+
+static void add_row(struct row_maker *maker, struct shown_row row)
+{
+    app_check(maker->app, vector_push(&maker->timeline->rows, row));
+}
+
+/* Adds a row that folds, and returns whether it is open. */
+static bool add_group(struct row_maker *maker, enum row_kind kind, uint32_t index, uint32_t hidden,
+                      bool by_default)
+{
+    struct row row = {kind, index, 0};
+    bool is_open = fold_is_open(maker->viewport->folds, row_fold_key(row), by_default);
+    add_row(maker, (struct shown_row){row, hidden, is_open, false});
+    return is_open;
+}
+
+static uint32_t index_of_track(const struct row_maker *maker, const struct track *track)
+{
+    return (uint32_t)(track - maker->profile->tracks.items);
+}
+
+static void add_lanes(struct row_maker *maker, const struct track *track, uint32_t most)
+{
+    uint32_t index = index_of_track(maker, track),
+             looked_at = MIN(track->lane_count, (uint32_t)MAX_UNFOLDED_LANES);
+    uint32_t shown = 0, beyond = track->lane_count - looked_at;
+    bool is_unfolded =
+        fold_is_open(maker->viewport->folds, row_fold_key((struct row){ROW_MORE_LANES, index, 0}), false);
+    /* One lane more takes no more room than the row that would stand for it. */
+    most += track->lane_count == most + 1;
+    for (uint32_t lane = 0; lane < looked_at; lane++) {
+        bool pinned = is_pinned(maker, index, lane) || (lane == 0 && track->key.kind != TRACK_STREAM);
+        if (!pinned && !is_in_view(maker, &track->lanes[lane]) && (shown > 0 || lane + 1 < looked_at))
+            continue;
+        beyond += shown >= most && !pinned;
+        if (shown < most || pinned || is_unfolded)
+            add_row(maker, (struct shown_row){{ROW_LANE, index, lane}, 0, false, shown++ == 0});
+    }
+    for (size_t i = 0; i < maker->pinned_count; i++) {
+        struct row row = maker->pinned[i];
+        bool is_repeat =
+            i > 0 && row.lane == maker->pinned[i - 1].lane && row.index == maker->pinned[i - 1].index;
+        if (row.kind == ROW_LANE && row.index == index && row.lane >= looked_at && !is_repeat)
+            add_row(maker, (struct shown_row){.row = row});
+    }
+    if (beyond)
+        add_group(maker, ROW_MORE_LANES, index, beyond, false);
+}
+
+static int64_t load_in_view(const struct row_maker *maker, const struct track *stream)
+{
+    int64_t busy_ns = -1;
+    for (uint32_t i = 0; i < MIN(stream->lane_count, (uint32_t)STREAM_LANES); i++) {
+        struct index_span span = lane_find(&stream->lanes[i], maker->from_ns, maker->to_ns, NONE);
+        if (span.first < span.end)
+            busy_ns = MAX(busy_ns, 0) + lane_busy_in(&stream->lanes[i], span, maker->from_ns, maker->to_ns);
+    }
+    return busy_ns;
+}
+
+/* Shows the busiest streams in view, up to `most`. */
+static void choose_streams(struct stream_load *loads, uint32_t count, uint32_t most)
+{
+    uint32_t shown = 0, waiting = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        shown += loads[i].is_shown;
+        waiting += !loads[i].is_shown && loads[i].busy_ns >= 0;
+    }
+    for (most += shown + waiting == most + 1; shown < most && waiting > 0; shown++, waiting--) {
+        struct stream_load *busiest = NULL;
+        for (struct stream_load *load = loads; load < loads + count; load++)
+            busiest = !load->is_shown && (!busiest || load->busy_ns > busiest->busy_ns) ? load : busiest;
+        if (busiest)
+            busiest->is_shown = true;
+    }
+}
+
+static void add_stream_group(struct row_maker *maker, enum row_kind kind, uint32_t device)
+{
+    const struct timeline *timeline = maker->timeline;
+    uint32_t hidden = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (const struct stream_load *load = timeline->loads.items;
+             load < timeline->loads.items + timeline->loads.count; load++) {
+            if (load->is_shown || (load->busy_ns < 0) != (kind == ROW_QUIET_STREAMS))
+                continue;
+            if (pass == 0)
+                hidden++;
+            else
+                add_lanes(maker, &maker->profile->tracks.items[load->track], STREAM_LANES);
+        }
+        if (pass == 0 && (hidden == 0 || !add_group(maker, kind, device, hidden, false)))
+            return;
+    }
+}
+
+static void add_device(struct row_maker *maker, uint32_t index)
+{
+    const struct profile *profile = maker->profile;
+    const struct device *device = &profile->devices.items[index];
+    struct timeline *timeline = maker->timeline;
+    if (!add_group(maker, ROW_DEVICE, index, 0, true) ||
+        !app_check(maker->app, vector_reserve(&timeline->loads, (size_t)device->track_count)))
+        return;
+    if (timeline->has_ops)
+        add_row(maker, (struct shown_row){.row = {ROW_OPS, index, 0}});
+
+    timeline->loads.count = device->track_count;
+    for (uint32_t i = 0; i < device->track_count; i++) {
+        uint32_t track = timeline->streams[device->first_track + i];
+        timeline->loads.items[i] = (struct stream_load){
+            track, load_in_view(maker, &profile->tracks.items[track]), is_pinned(maker, track, NONE)};
+    }
+    /* The devices share half of the height, less their own rows. */
+    int most = (maker->height / 2 + 1) / (int)MIN(profile->devices.count, 64U) - 2 - timeline->has_ops;
+    choose_streams(timeline->loads.items, device->track_count, (uint32_t)MAX(most, 1));
+    for (uint32_t i = 0; i < device->track_count; i++)
+        if (timeline->loads.items[i].is_shown)
+            add_lanes(maker, &profile->tracks.items[timeline->loads.items[i].track], STREAM_LANES);
+    add_stream_group(maker, ROW_MORE_STREAMS, index);
+    add_stream_group(maker, ROW_QUIET_STREAMS, index);
+}
+
+static bool has_something_to_show(const struct row_maker *maker, const struct track *track)
+{
+    if (!track)
+        return false;
+    bool in_view = is_pinned(maker, index_of_track(maker, track), NONE);
+    for (uint32_t i = 0; !in_view && i < MIN(track->lane_count, (uint32_t)STREAM_LANES); i++)
+        in_view = is_in_view(maker, &track->lanes[i]);
+    return in_view;
+}
+
+static void add_thread(struct row_maker *maker, uint32_t index)
+{
+    const struct thread *thread = &maker->profile->threads.items[index];
+    uint32_t deepest = (uint32_t)MAX(maker->height / 3 - 1, 3), extras = 0;
+    if (!add_group(maker, ROW_THREAD, index, 0, true))
+        return;
+    for (enum track_kind kind = TRACK_RANGES; kind < TRACK_LIBRARY; kind++)
+        if (thread->tracks[kind] &&
+            (kind != TRACK_MARKS || has_something_to_show(maker, thread->tracks[kind])))
+            add_lanes(maker, thread->tracks[kind], kind == TRACK_RANGES ? deepest : 2);
+    for (enum track_kind kind = TRACK_LIBRARY; kind < TRACK_KINDS; kind++)
+        extras += thread->tracks[kind] != NULL;
+
+    bool is_all_there_is =
+        !thread->tracks[TRACK_RANGES] && !thread->tracks[TRACK_CUDA] && !thread->tracks[TRACK_MEDIA];
+    bool is_open = extras && (is_all_there_is || add_group(maker, ROW_EXTRAS, index, extras, false));
+    for (enum track_kind kind = TRACK_LIBRARY; kind < TRACK_KINDS; kind++)
+        if (thread->tracks[kind] &&
+            (is_open || is_pinned(maker, index_of_track(maker, thread->tracks[kind]), NONE)))
+            add_lanes(maker, thread->tracks[kind], deepest);
+}
+
+/* The first thread always matters. Others do while they hold the selection, or ranges or CUDA calls in view.
+ */
+static bool thread_matters(const struct row_maker *maker, size_t rank)
+{
+    const struct thread *thread = &maker->profile->threads.items[maker->timeline->threads[rank]];
+    bool matters = rank == 0;
+    for (enum track_kind kind = TRACK_RANGES; !matters && kind < TRACK_KINDS; kind++) {
+        const struct track *track = thread->tracks[kind];
+        matters = kind < TRACK_LIBRARY ? has_something_to_show(maker, track)
+                                       : track && is_pinned(maker, index_of_track(maker, track), NONE);
+    }
+    return matters;
+}
+
+static void add_threads(struct row_maker *maker)
+{
+    size_t count = maker->profile->threads.count;
+    uint32_t quiet = 0;
+    for (size_t rank = 0; rank < count; rank++) {
+        if (thread_matters(maker, rank))
+            add_thread(maker, maker->timeline->threads[rank]);
+        else
+            quiet++;
+    }
+    if (quiet && add_group(maker, ROW_QUIET_THREADS, 0, quiet, false))
+        for (size_t rank = 0; rank < count; rank++)
+            if (!thread_matters(maker, rank))
+                add_thread(maker, maker->timeline->threads[rank]);
+}
+
+/* A row that has gone, as when its group was folded, leaves the cursor where it was on the screen. */
+static uint32_t find_cursor_row(struct app *app)
+{
+    struct timeline *timeline = app->timeline;
+    struct viewport *viewport = &app->place.viewport;
+    uint32_t count = (uint32_t)timeline->rows.count, position = 0;
+    while (position < count &&
+           memcmp(&timeline->rows.items[position].row, &viewport->row, sizeof viewport->row) != 0)
+        position++;
+    if (position == count && count > 0) {
+        position = MIN(timeline->cursor_position, count - 1);
+        viewport->row = timeline->rows.items[position].row;
+    }
+    viewport->top = scroll_to(viewport->top, position, count, timeline_rows_area(app).height);
+    return timeline->cursor_position = position;
+}
+
+uint32_t timeline_lay_out(struct app *app)
+{
+    struct timeline *timeline = app->timeline;
+    const struct viewport *viewport = &app->place.viewport;
+    viewport_follow_size(app);
+    if (timeline->anchored != app->place.selection)
+        find_anchors(timeline, app->profile, app->place.selection);
+
+    struct row_maker maker = {app,
+                              app->profile,
+                              timeline,
+                              viewport,
+                              viewport->start_ns,
+                              viewport_end(viewport),
+                              timeline_rows_area(app).height,
+                              {viewport->row},
+                              1};
+    for (size_t i = 0; i < timeline->anchor_count; i++)
+        maker.pinned[maker.pinned_count++] = timeline->anchor_rows[i];
+    timeline->rows.count = 0;
+    for (uint32_t i = 0; i < app->profile->devices.count; i++)
+        add_device(&maker, i);
+    FOR_EACH_TRACK (counter, app->profile, TRACK_COUNTER)
+        add_lanes(&maker, counter, 1);
+    add_threads(&maker);
+    return find_cursor_row(app);
+}
+
+/* Launching matters most, then ranges, then anything. */
+static int64_t thread_weight(const struct profile *profile, const struct thread *thread)
+{
+    int64_t weight = 0;
+    for (uint32_t i = thread->runs.first; i < thread->runs.end; i++)
+        weight += (int64_t)(profile->runs.items[i].span.end - profile->runs.items[i].span.first) << 24;
+    for (enum track_kind kind = TRACK_RANGES; kind < TRACK_KINDS; kind++)
+        weight += !thread->tracks[kind]  ? 0
+                  : kind < TRACK_LIBRARY ? (int64_t)thread->tracks[kind]->events.count + TRACK_KINDS
+                                         : 1;
+    return weight;
+}
+
+static bool rank_tracks(struct timeline *timeline, const struct profile *profile, int64_t *keys)
+{
+    bool ok = true;
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        timeline->threads[i] = i;
+        keys[i] = -thread_weight(profile, &profile->threads.items[i]);
+    }
+    ok = sort_by_key(timeline->threads, profile->threads.count, keys);
+    for (size_t d = 0; ok && d < profile->devices.count; d++) {
+        const struct device *device = &profile->devices.items[d];
+        for (uint32_t i = device->first_track; i < device->first_track + device->track_count; i++) {
+            timeline->streams[i] = i;
+            keys[i] = -lane_busy(profile->tracks.items[i].lanes, timeline->opening_from_ns,
+                                 timeline->opening_to_ns + 1);
+        }
+        ok = sort_by_key(timeline->streams + device->first_track, device->track_count, keys);
+    }
+    return ok;
+}
+
+bool timeline_open(struct app *app)
+{
+    const struct profile *profile = app->profile;
+    struct timeline *timeline = app->timeline = array_new(1, sizeof *timeline);
+    if (!timeline)
+        return false;
+    timeline->anchored = NONE;
+    timeline->has_ops = profile_next_track(profile, NULL, TRACK_RANGES) != NULL;
+    timeline->streams = array_new(profile->tracks.count, sizeof *timeline->streams);
+    timeline->threads = array_new(profile->threads.count, sizeof *timeline->threads);
+    profile_compute_span(profile, &timeline->opening_from_ns, &timeline->opening_to_ns);
+    int64_t *keys = array_new(profile->tracks.count, sizeof *keys);
+    bool ok = timeline->streams && timeline->threads && keys && rank_tracks(timeline, profile, keys);
+    free(keys);
+    if (ok)
+        timeline_reset(app);
+    return ok;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    if (!timeline)
+        return;
+    free(timeline->streams);
+    free(timeline->threads);
+    vector_free(&timeline->rows);
+    vector_free(&timeline->loads);
+    free(timeline);
+}
