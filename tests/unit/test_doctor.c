@@ -1,0 +1,207 @@
+/* Every finding of the diagnosis, for each recording tool. */
+#include "support/synthetic.h"
+
+#define NO_CALLS "no-cuda-calls|proved\n"
+#define NSYS_COMMAND "nsys profile -t cuda,nvtx -s none -f true -o run --export=sqlite "
+#define SUDO "sudo env \"PATH=$PATH\" "
+
+static void open_as(struct synthetic *run, struct recording recording)
+{
+    synthetic_open(run);
+    run->profile.recording = recording;
+}
+
+/* `part` must stand in the evidence or advice of some finding. Closes the run. */
+static void assert_diagnosis(struct synthetic *run, const char *findings, const char *part)
+{
+    assert_rows(run, build_doctor, "finding certainty", findings);
+    assert_has_text(synthetic_rows(run, build_doctor, "evidence advice"), part);
+    synthetic_close(run);
+}
+
+static void what_nsys_reported_comes_first(void **state)
+{
+    (void)state;
+    static const struct {
+        struct recording recording;
+        const char *findings, *part;
+    } cases[] = {
+        {{.command = "/usr/bin/docker"},
+         "wrapped-container|proved\n" NO_CALLS,
+         "inside it:\n  " NSYS_COMMAND "python3 app.py"},
+        {{.command = "./my app", .has_arguments = true, .clues[CLUE_NOT_ROOT] = "as root"},
+         "not-root|proved\n" NO_CALLS,
+         "\n  " SUDO NSYS_COMMAND "'./my app' ARGUMENTS"},
+        {{.clues[CLUE_CUPTI_IN_USE] = "subscribers"},
+         "cupti-in-use|proved\n" NO_CALLS,
+         "TensorFlow's or PyTorch's own"},
+        {{.clues[CLUE_DRIVER_TOO_NEW] = "13.1"},
+         "driver-too-new|proved\n" NO_CALLS,
+         "nsys that came with the driver"},
+        {{.cuda_trace_off = true, .on_jetson = true},
+         "cuda-not-traced|proved\n" NO_CALLS,
+         "-t cuda:\n  " SUDO},
+        {{.clues[CLUE_CUPTI_ERROR] = "CUPTI_ERROR_X"}, "cupti-error|proved\n" NO_CALLS, "\"CUPTI_ERROR_X\""},
+        {{.command = "podman", .cuda_trace_off = true, .clues = {"a", "b", "c", "d"}},
+         "wrapped-container|proved\nnot-root|proved\ncupti-in-use|proved\ndriver-too-new|proved\ncuda-not-"
+         "traced|proved\ncupti-error|proved\n" NO_CALLS,
+         "This follows from the cause above."},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct synthetic run;
+        open_as(&run, cases[i].recording);
+        assert_diagnosis(&run, cases[i].findings, cases[i].part);
+    }
+}
+
+static void the_calls_tell_how_far_the_program_got(void **state)
+{
+    (void)state;
+    struct synthetic run;
+    open_as(&run, (struct recording){.capture_limit = "START_DELAY_MS is 5"});
+    synthetic_call(&run, "cudaMalloc", 0, 1);
+    assert_diagnosis(&run, "capture-missed|possible\nno-launches|proved\n", "START_DELAY_MS is 5");
+
+    open_as(&run, (struct recording){.capture_limit = "START_DELAY_MS is 5"});
+    synthetic_call(&run, "cuLaunchKernel", 0, 1);
+    assert_diagnosis(&run, "launches-without-work|proved\n", "1 launch call and no GPU work");
+
+    synthetic_open(&run);
+    synthetic_call(&run, "cudaMalloc", 0, 1);
+    synthetic_span(&run, TRACK_MEDIA, "NvMediaDlaSubmit", 2, 3);
+    assert_diagnosis(&run, "dla-only|possible\n", "--soc-metrics=true");
+
+    synthetic_open(&run);
+    synthetic_call(&run, "cudaMalloc", 0, 1);
+    run.profile.is_partial = true;
+    assert_diagnosis(&run, "no-launches|possible\n", "1 CUDA call,");
+}
+
+#define NVPROF_CAUSES NO_CALLS "not-root|possible\ncupti-in-use|possible\nchild-processes|possible\n"
+
+static void possibilities_fit_the_tool(void **state)
+{
+    (void)state;
+    static const struct {
+        struct recording recording;
+        const char *findings, *part;
+    } cases[] = {
+        {{.on_jetson = true},
+         NO_CALLS
+         "not-root|possible\nwrapped-container|possible\ncuda-not-traced|possible\ncupti-in-use|possible\n",
+         "This is a Jetson"},
+        {{.format = FORMAT_NVPROF},
+         NVPROF_CAUSES "nvprof-unsupported|possible\n",
+         "nvprof --profile-child-processes -f -o run-%p.nvvp"},
+        {{.format = FORMAT_SESSION, .version = "14"},
+         NVPROF_CAUSES "nvprof-unsupported|possible\n",
+         "sudo /usr/local/cuda/bin/nvprof"},
+        {{.format = FORMAT_SESSION}, "empty-session|proved\n" NO_CALLS, "Generate Timeline"},
+        {{.format = FORMAT_PYTORCH}, NO_CALLS "cuda-not-traced|possible\n", "ProfilerActivity.CUDA]"},
+        {{.format = FORMAT_PYTORCH, .legacy_profiler = true},
+         "legacy-profiler|proved\n" NO_CALLS,
+         "torch.profiler instead"},
+        {{.format = FORMAT_DLPROF},
+         "try-nsys-export|possible\nno-cuda-calls|possible\n",
+         "export of the same run"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct synthetic run;
+        open_as(&run, cases[i].recording);
+        assert_diagnosis(&run, cases[i].findings, cases[i].part);
+    }
+}
+
+static void nvprof_is_ruled_out_only_where_it_can_profile_no_gpu(void **state)
+{
+    (void)state;
+    struct synthetic run;
+    open_as(&run, (struct recording){.format = FORMAT_NVPROF});
+    synthetic_gpu(&run, "Orin", 8, 7);
+    assert_diagnosis(&run, "nvprof-unsupported|proved\n" NO_CALLS, SUDO NSYS_COMMAND);
+
+    open_as(&run, (struct recording){.format = FORMAT_NVPROF});
+    synthetic_gpu(&run, "A100", 8, 0);
+    run.device = 1;
+    synthetic_gpu(&run, "V100", 7, 0);
+    assert_diagnosis(&run, NVPROF_CAUSES, "\n  nvprof -f -o run.nvvp");
+}
+
+static void open_healthy(struct synthetic *run, struct recording recording)
+{
+    open_as(run, recording);
+    synthetic_range(run, "layer", 0, 5);
+    synthetic_kernel(run, "k", 1, 10, 20);
+}
+
+static void a_profile_with_work_is_told_what_it_lacks(void **state)
+{
+    (void)state;
+    struct synthetic run;
+    open_healthy(&run, (struct recording){.clues[CLUE_CUPTI_ERROR] = "harmless here"});
+    assert_diagnosis(&run, "healthy|proved\n", "Nothing needs recording again");
+
+    open_healthy(&run, (struct recording){0});
+    synthetic_work(&run, EVENT_GRAPH, "graph 1", 20, 50, 0);
+    assert_diagnosis(&run, "graphs-traced-whole|proved\n",
+                     "75% of the GPU time.|Trace them by node:\n  nsys profile -t cuda,nvtx -s none "
+                     "--cuda-graph-trace=node");
+
+    open_healthy(&run, (struct recording){.format = FORMAT_NVPROF, .metrics_run = true});
+    assert_diagnosis(&run, "metrics-run|proved\n", "without --metrics");
+
+    open_healthy(&run, (struct recording){0});
+    run.process = 42;
+    synthetic_call(&run, "cudaLaunchKernel", 0, 1);
+    run.thread = 2;
+    synthetic_call(&run, "cudaLaunchKernel", 0, 1);
+    run.process = 43;
+    synthetic_call(&run, "cudaMalloc", 0, 1);
+    assert_diagnosis(&run, "process-without-work|proved\n", "Process 42 has 2 launch calls");
+
+    open_healthy(&run, (struct recording){.skipped = {[ODD_BACKWARDS] = 1, [ODD_UNNAMED] = 1200}});
+    profile_warn(&run.profile, "The trace is cut off.");
+    assert_diagnosis(&run, "skipped-rows|proved\nfile-warning|proved\n",
+                     "Skipped 1 row with the end before the start, 1,200 rows with a dangling string ID.");
+}
+
+static void missing_ranges_get_the_advice_of_their_tool(void **state)
+{
+    (void)state;
+    static const char *const advice[] = {[FORMAT_NSYS] = "-t cuda,nvtx",
+                                         [FORMAT_NVPROF] = "emit_nvtx()",
+                                         [FORMAT_DLPROF] = "emit_nvtx()",
+                                         [FORMAT_PYTORCH] = "ProfilerActivity.CPU"};
+    for (enum format format = 0; format < COUNT_OF(advice); format++) {
+        struct synthetic run;
+        open_as(&run, (struct recording){.format = format});
+        synthetic_kernel(&run, "k", 1, 10, 20);
+        assert_has_text(synthetic_note(&run, build_ranges), advice[format]);
+        assert_diagnosis(&run, "no-ranges|proved\n", advice[format]);
+    }
+}
+
+static void many_silent_processes_do_not_crowd_out_other_findings(void **state)
+{
+    (void)state;
+    struct synthetic run;
+    open_healthy(&run, (struct recording){.skipped[ODD_UNTIMED] = 1});
+    for (run.process = 2; run.process < 100; run.process++)
+        synthetic_call(&run, "cudaLaunchKernel", 0, 1);
+    assert_has_text(synthetic_rows(&run, build_doctor, "finding"), "process-without-work\nskipped-rows\n");
+    synthetic_close(&run);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_nsys_reported_comes_first),
+        cmocka_unit_test(the_calls_tell_how_far_the_program_got),
+        cmocka_unit_test(possibilities_fit_the_tool),
+        cmocka_unit_test(nvprof_is_ruled_out_only_where_it_can_profile_no_gpu),
+        cmocka_unit_test(a_profile_with_work_is_told_what_it_lacks),
+        cmocka_unit_test(missing_ranges_get_the_advice_of_their_tool),
+        cmocka_unit_test(many_silent_processes_do_not_crowd_out_other_findings),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
