@@ -214,6 +214,20 @@ void gpu_change_add_text(struct buffer *text, const struct gpu_change *change)
         buffer_printf(text, " (%+.1f%%)", percent_of(change->ns - change->base_ns, change->base_ns));
 }
 
+static void write_note(struct table *table, const struct gpu_change *change)
+{
+    const struct analysis *base = table->analysis->base;
+    struct buffer *note = table_text(table);
+    gpu_change_add_text(note, change);
+    buffer_printf(note, ".\nAgainst %s; rows are %s.", base->profile->title,
+                  change->is_per_step ? "means per step after warm-up" : "totals");
+    if (change->is_per_step && strcmp(base->steps->source, table->analysis->steps->source) != 0)
+        buffer_printf(note,
+                      "\nThe steps may not match: they were found by %s, then by %s. --step names them.",
+                      base->steps->source, table->analysis->steps->source);
+    table->note = arena_printf(&table->arena, "%s", buffer_text(note));
+}
+
 bool build_diff(struct table *table)
 {
     struct analysis *sides[SIDES] = {table->analysis->base, table->analysis};
@@ -235,10 +249,7 @@ bool build_diff(struct table *table)
                             1U << EVENT_KERNEL | 1U << EVENT_GRAPH);
         scope_free(&steady);
     }
-    gpu_change_add_text(table_text(table), &change);
-    table->note = arena_printf(
-        &table->arena, "%s.\nAgainst %s; %s.", buffer_text(&table->text), sides[BASE]->profile->title,
-        change.is_per_step ? "rows are means per step after warm-up" : "rows are totals");
+    write_note(table, &change);
     table->empty = "Neither profile has kernels.";
     return finish(&comparison, ok, steps[BASE], steps[NEW]);
 }

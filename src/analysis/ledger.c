@@ -120,6 +120,8 @@ const struct ledger *ledger_for(struct analysis *analysis, const struct scope *s
 void ledger_add_slice(const struct ledger *ledger, struct index_span slice, bool shared_only,
                       struct totals *totals)
 {
+    if (slice.first >= slice.end)
+        return;
     const struct totals *tree = shared_only ? ledger->shared : ledger->owned;
     uint32_t blocks = ledger->profile->launched_count / BLOCK, low = (slice.first + BLOCK - 1) / BLOCK,
              high = slice.end / BLOCK;

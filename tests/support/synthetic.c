@@ -127,8 +127,7 @@ static void scatter_work(struct synthetic *run, uint64_t *seed, uint32_t correla
 
 void synthetic_scatter(struct synthetic *run, uint64_t seed)
 {
-    static const char *const ops[] = {"a",        "b",           "c",
-                                      "aten::mm", "MmBackward0", "{'traceMarker': ['x.py:1']}"};
+    static const char *const ops[] = {"a", "b", "c", "aten::mm", "MmBackward0"};
     static const char *const calls[] = {"cudaLaunchKernel", "cuLaunchKernel",        "cudaMemcpy",
                                         "cudaMalloc",       "cudaStreamSynchronize", "cudaGetDevice"};
     static const uint32_t longest_range[] = {1, 20, 20, 60, 60, 200, SCATTERED_TIME};
@@ -141,7 +140,10 @@ void synthetic_scatter(struct synthetic *run, uint64_t seed)
         if (choice < range_share) {
             uint32_t longest = PICK(longest_range, &seed);
             const char *op = PICK(ops, &seed);
-            synthetic_range(run, op, start, start + random_below(&seed, longest));
+            int64_t end = start + random_below(&seed, longest);
+            if (*op == 'c')
+                synthetic_range(run, "{'traceMarker': ['x.py:1']}", start, end);
+            synthetic_range(run, op, start, end);
         } else if (choice == 11) {
             scatter_work(run, &seed, 0, start);
             synthetic_span(run, TRACK_OVERHEAD, "flush", start, start + random_below(&seed, 9));

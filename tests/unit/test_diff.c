@@ -97,13 +97,16 @@ static void one_run_is_the_same_in_every_format(void **state)
     sample_write(FORMAT_NSYS, "base", 6);
     FOR_EACH_FORMAT (format) {
         sample_write(format, "new", 6);
-        assert_int_equal(printed_run(&printed, "--diff base new --fail-over 0 --format csv"), 0);
+        assert_int_equal(printed_run(&printed, "--diff base new --step step --fail-over 0 --format csv"), 0);
         assert_has_text(printed.out, "gemm1");
         size_t unchanged = 0;
         for (const char *at = printed.out; (at = strstr(at, ",0,0.0\r\n")); at++)
             unchanged++;
         assert_int_equal(unchanged, lines_in(printed.out) - 1);
     }
+    sample_write(FORMAT_DLPROF, "new", 6);
+    assert_int_equal(printed_run(&printed, "--diff base new"), 0);
+    assert_has_text(printed.out, "The steps may not match: they were found by range step, then by kernel");
     printed_free(&printed);
 }
 

@@ -114,7 +114,7 @@ static void each_cause_names_its_call_or_range(void **state)
                 "10|90|-|sync|80|cudaDeviceSynchronize|k\n110|90|-|alloc|80|cuMemFree|k\n"
                 "210|90|-|copy|80|cudaMemsetAsync|k\n310|90|-|launch|81|cudaGraphLaunch|k\n"
                 "410|90|-|api|80|cudaStreamCreate|k\n510|90|-|profiler|70|flush|after flush\n"
-                "610|90|-|host|89|decode|after decode\n710|90|-|queued|90|cudaLaunchKernel|early\n"
+                "610|90|-|host|88|decode|after decode\n710|90|-|queued|90|cudaLaunchKernel|early\n"
                 "810|90|-|unknown|-|-|orphan\n");
     assert_string_equal(synthetic_note(&run, build_idle),
                         "Idle in all    810.0 us  sync 90.00 us, alloc 90.00 us, copy 90.00 us,\n"

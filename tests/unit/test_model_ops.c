@@ -116,8 +116,9 @@ static void shapes_split_an_op_by_inputs_and_pass(void **state)
     add_op(&run, "aten::mm, seq = 3, sizes = [[64, 3]]", "k", 200, 50);
     synthetic_range(&run, "MmBackward0, seq = 1", 290, 310);
     add_op(&run, "aten::mm, seq = 0, sizes = [[8, 3]]", "k", 300, 5);
+    synthetic_kernel(&run, "k", 308, 320, 321);
     assert_rows(&run, build_shapes, "op params direction count gpu_ns",
-                "aten::mm|64x3|forward|1|50\naten::mm|8x3|forward|2|30\nMmBackward0|-|backward|1|5\naten::mm|"
+                "aten::mm|64x3|forward|1|50\naten::mm|8x3|forward|2|30\nMmBackward0|-|backward|1|6\naten::mm|"
                 "8x3|backward|1|5\n");
     assert_rows(&run, build_ops, "op direction count", "aten::mm|-|4\nMmBackward0|backward|1\n");
     synthetic_close(&run);

@@ -18,7 +18,7 @@ static void steps_are_found_by_the_right_source(void **state)
         {"nsys/tensorrt-16-streams.sqlite", 137, "TensorRT"},
         {ORIN, 127, "graph launch"},
         {"kineto/resnet50-torch18.json.gz", 6, "ProfilerStep"},
-        {"kineto/torch-compile.json", 3, "ProfilerStep"},
+        {"kineto/torch-compile.json", 3, "kernel sequence"},
         {"nsys/jetson-orin-cuda.sqlite", 651, "kernel sequence"},
         {"nvprof/t4-v26.prof", 0, NULL},
         {"dlprof/relu.sqlite", 0, NULL},
