@@ -77,7 +77,7 @@ class Terminal:
         try:
             return os.read(self.master, 65536) if select.select([self.master], [], [], timeout_s)[0] else b""
         except OSError:
-            raise RuntimeError(f"{self.process.args} ended with status {self.process.wait()}") from None
+            raise RuntimeError(f"kprof-tui ended with status {self.process.wait()}") from None
 
     def _is_working(self) -> bool:
         try:
