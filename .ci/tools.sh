@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2154 # cache, logs and cross_cc are set by .ci/run
 # Installs what .ci/run needs.
 
+# libdw1 is for nsys, which cannot finish a report without it.
 install_debian_tools() {
     local package missing=()
-    for package in make gcc libc6-dev git python3 qemu-user mandoc shellcheck zsh; do
+    for package in make gcc libc6-dev git python3 qemu-user mandoc shellcheck zsh libdw1; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' $package 2> /dev/null) == installed ]] || missing+=("$package")
     done
     if [[ ${#missing[@]} -gt 0 ]]; then
@@ -49,7 +50,7 @@ gather_old_libraries() {
     mkdir -p "$folder"
     ln -sf "$cache"/sqlite/{include/sqlite3.h,lib/libsqlite3.a} "$cache"/ncurses/lib/pkgconfig/ncursesw.pc \
         "$cache"/yaml/{include/yaml.h,lib/libyaml.a} /usr/include/{zlib,zconf,cmocka}.h "$system"/lib{z,cmocka}.so "$folder"
-    describe_library sqlite3 "-lsqlite3 -ldl"
+    describe_library sqlite3 "-lsqlite3 -ldl -no-pie"
     describe_library yaml-0.1 -lyaml
     describe_library zlib "-lz -Wl,--allow-shlib-undefined"
     describe_library cmocka -lcmocka

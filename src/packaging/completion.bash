@@ -10,7 +10,10 @@ _kprof_tui() {
     fi
 
     case $previous in
-    --report) words='kernels trace ranges ops tree op-kernels copies api idle steps summary doctor pyprof diff' ;;
+    --report)
+        words='kernels trace ranges ops tree op-kernels shapes tensor-cores copies api idle steps summary
+            doctor pyprof diff'
+        ;;
     --format) words='text csv json' ;;
     --theme) words='dark light colour-blind-safe mono' ;;
     --top | --from | --to | --op | --device | --step | --fail-over | --keys | --screen | --diff | --export) ;;

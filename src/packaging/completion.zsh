@@ -2,7 +2,7 @@
 
 _arguments -S \
     '(1)--demo[use a built-in synthetic profile]' \
-    '--report=[print a report and exit]:report:(kernels trace ranges ops tree op-kernels copies api idle steps summary doctor pyprof diff)' \
+    '--report=[print a report and exit]:report:(kernels trace ranges ops tree op-kernels shapes tensor-cores copies api idle steps summary doctor pyprof diff)' \
     '--format=[how to print the report]:format:(text csv json)' \
     '--top=[rows to print]:rows: ' \
     '--from=[load only events that touch the window from here]:time, such as 1.5s: ' \
