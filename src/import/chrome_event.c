@@ -117,7 +117,7 @@ static int64_t id_of(struct slice value)
 
 static struct slice text_of(struct chrome_reader *reader, struct slice value, int scratch)
 {
-    return json_text(value, &reader->scratch[scratch]);
+    return slice_is(value, "null") ? (struct slice){0} : json_text(value, &reader->scratch[scratch]);
 }
 
 static void add_title(struct chrome_reader *reader, const struct chrome_event *event)
@@ -141,9 +141,11 @@ static struct slice geometry_text(const struct chrome_event *event, struct buffe
         char list[64];
         size_t length = 0;
         int commas_left = i < 2 ? 3 : 1;
+        bool in_fraction = false;
         for (size_t at = 0; at < values[i].length && length < sizeof list - 3; at++) {
             char character = values[i].text[at];
-            if (is_digit(character) || (character == ',' && commas_left-- > 1))
+            in_fraction = character == '.' || (in_fraction && is_digit(character));
+            if ((is_digit(character) && !in_fraction) || (character == ',' && commas_left-- > 1))
                 list[length++] = character;
         }
         do

@@ -81,9 +81,10 @@ bool op_is_backward(struct slice name)
 /* Adds the numbers in [start, end) as 8x3. Returns whether there were any. */
 static bool add_dimensions(struct buffer *params, const char *start, const char *end)
 {
-    bool any = false;
+    bool any = false, in_fraction = false;
     for (const char *at = start; at < end; at++) {
-        if (!is_digit(*at))
+        in_fraction = *at == '.' || (in_fraction && is_digit(*at));
+        if (!is_digit(*at) || in_fraction)
             continue;
         if (!any)
             buffer_separate(params, ", ");

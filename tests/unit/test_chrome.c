@@ -112,6 +112,19 @@ static void odd_text_gives_the_clean_result(void **state)
     }
 }
 
+static void a_trace_saved_again_with_floats_and_nulls_reads_the_same(void **state)
+{
+    (void)state;
+    write_json("[{'ph': 'X', 'cat': 'kernel', 'name': null, 'ts': 1.0, 'dur': 1.0,"
+               " 'args': {'device': 0.0, 'stream': 7.0, 'grid': [8.0, 4.0, 2.0]}},"
+               "{'ph': 'X', 'cat': 'cpu_op', 'name': 'a', 'pid': 1.0, 'tid': 2.0, 'ts': 1, 'dur': 1,"
+               " 'args': {'Input Dims': [[8.0, 3.0]], 'domain': null}}]");
+    assert_listing("trace", "GPU 0 stream 7\n  0..1000 (unnamed)\n" ONE_OP("a (8x3)"));
+    struct profile profile = must_import("trace");
+    assert_int_equal(work_geometry(&profile, event_named(&profile, "(unnamed)")).grid[1], 4);
+    profile_free(&profile);
+}
+
 static void what_was_not_read_is_reported(void **state)
 {
     static const char *const cases[][2] = {
@@ -238,6 +251,7 @@ int main(void)
         scratch_test(pytorch_1_8_has_its_own_spellings),
         scratch_test(annotations_on_gpu_lanes_and_stacks_are_not_work_or_ops),
         scratch_test(odd_text_gives_the_clean_result),
+        scratch_test(a_trace_saved_again_with_floats_and_nulls_reads_the_same),
         scratch_test(what_was_not_read_is_reported),
         scratch_test(a_trace_cut_anywhere_opens_with_its_whole_events),
         scratch_test(a_gzipped_trace_may_be_cut_but_not_corrupt),
