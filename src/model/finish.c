@@ -95,12 +95,12 @@ static bool join_device(struct profile *profile, uint32_t track_index)
 
 static bool join_thread(struct profile *profile, struct track *track)
 {
-    const struct thread *last =
-        profile->threads.count ? &profile->threads.items[profile->threads.count - 1] : NULL;
-    bool same_process = last && last->process == track->key.process;
-    if (!same_process || last->id != track->key.id) {
+    size_t count = profile->threads.count;
+    const struct thread *known = profile->threads.items;
+    bool same_process = count > 0 && known[count - 1].process == track->key.process;
+    if (!same_process || known[count - 1].id != track->key.id) {
         struct thread thread = {.process = track->key.process, .id = track->key.id, .title = track->title};
-        thread.process_overhead = same_process ? last->process_overhead : NULL;
+        thread.process_overhead = same_process ? known[count - 1].process_overhead : NULL;
         if (!vector_push(&profile->threads, thread))
             return false;
     }

@@ -56,7 +56,7 @@ static bool open_range(const struct profile *profile, struct sweep *sweep, event
     struct open_range opened = {range->end_ns, id, label->traits & TRAIT_STACK ? parent.op : id,
                                 parent.flags | flags_of(label)};
     range->range.parent = parent.id;
-    range->flags |= opened.flags & FLAG_MASK;
+    range->flags = (range->flags | opened.flags) & FLAG_MASK;
     return vector_push(&sweep->stack, opened);
 }
 

@@ -72,7 +72,7 @@ static void another_database_has_its_tables_listed(void **state)
     (void)state;
     file_sql("other", "CREATE TABLE a(x); DROP TABLE a");
     assert_refused("other", "no tables");
-    for (char name = 'a'; name < 'h'; name++)
+    for (int name = 'a'; name < 'h'; name++)
         file_sql("other", "CREATE TABLE %c(x)", name);
     assert_refused("other", "its tables are a, b, c, d, e and more");
 }
