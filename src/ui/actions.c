@@ -77,11 +77,13 @@ void binding_add_keys(struct buffer *text, const struct binding *binding)
     }
 }
 
-void actions_add_help(struct buffer *text)
+void actions_add_help(struct buffer *text, enum key_context current)
 {
     static const char *const titles[CONTEXTS] = {"Everywhere", "Timeline", "Tables and tree"};
     const size_t help_column = 19;
-    for (enum key_context context = 0; context < CONTEXTS; context++) {
+    const enum key_context order[] = {current, CONTEXT_EVERYWHERE, current == CONTEXT_TABLES ? CONTEXT_TIMELINE : CONTEXT_TABLES};
+    for (int i = 0; i < CONTEXTS; i++) {
+        enum key_context context = order[i];
         buffer_printf(text, "%s\n", titles[context]);
         for (const struct binding *binding = &bindings[ACTION_VIEW]; binding < bindings + ACTIONS;
              binding++) {

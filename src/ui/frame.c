@@ -48,7 +48,7 @@ static void add_busy(struct buffer *text, const struct app *app)
         buffer_add(text, "GPU busy 0%: no work");
     else
         buffer_printf(text, "GPU busy %s of %s%s", format_share(busy_ns, to_ns - from_ns).text,
-                      format_time(to_ns - from_ns).text, in_view ? " in view" : "");
+                      format_time(to_ns - from_ns).text, in_view ? " in view" : " span");
 }
 
 /* The file and the device give way to the figures when room is short. */
@@ -67,6 +67,8 @@ static void draw_header(struct app *app, struct canvas *canvas)
     int limit_width = limit ? MIN(text_width(limit) + 8, room * 2 / 3) : 0;
     room -= limit_width;
 
+    if (text_starts(device, "NVIDIA ") && text_width(profile->title) + text_width(device) + 3 > room)
+        device += strlen("NVIDIA ");
     char devices[160];
     if (profile->devices.count > 1)
         snprintf(devices, sizeof devices, " · %zu x %s", profile->devices.count, *device ? device : "GPU");

@@ -51,10 +51,12 @@ static void apply_filter(struct list *list, const char *pattern)
 static void apply_folds(struct list *list, const struct page *page)
 {
     const struct table *table = &list->table;
+    /* The work outside any range may come first, but has nothing to unfold. */
+    uint32_t first = table->row_count && table_target(table, table_row(table, 0)).id == NONE;
     bool is_on_first_path = true;
     for (uint32_t position = 0; position < table->row_count; position++) {
         uint32_t row = table_row(table, position);
-        is_on_first_path &= table->depths[row] == position;
+        is_on_first_path &= position < first || table->depths[row] == position - first;
         list->flags[row] &= (uint8_t) ~(ROW_IS_OPEN | ROW_IS_SET);
         list->flags[row] |= is_on_first_path || *page->filter ? ROW_IS_OPEN : 0;
     }

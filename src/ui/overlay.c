@@ -18,7 +18,7 @@ static void open_overlay(struct app *app, bool is_help)
 void overlay_open_help(struct app *app)
 {
     open_overlay(app, true);
-    actions_add_help(&app->overlay.text);
+    actions_add_help(&app->overlay.text, key_context_of(app));
 }
 
 void overlay_open_details(struct app *app)

@@ -46,7 +46,7 @@ static bool is_readable(const event_id *ops, int columns)
         used += ops[start] == NONE ? 0 : end - start;
         readable += ops[start] != NONE && end - start >= READABLE_COLUMNS ? end - start : 0;
     }
-    return readable * 3 >= used;
+    return readable * 4 >= used;
 }
 
 /* Replaces the ops that are too narrow to read by their parents. False when none has one. */

@@ -68,7 +68,7 @@ enum row_kind {
     ROW_OPS,
     ROW_LANE,
     ROW_MORE_STREAMS,
-    ROW_QUIET_STREAMS,
+    
     ROW_THREAD,
     ROW_MORE_LANES,
     ROW_EXTRAS,
@@ -167,6 +167,11 @@ void app_expect_wait(struct app *app);
 
 const struct fold *fold_add(struct app *app, const struct fold *folds, uint64_t key, bool is_open);
 bool fold_is_open(const struct fold *folds, uint64_t key, bool by_default);
+
+static inline enum key_context key_context_of(const struct app *app)
+{
+    return app->place.view == VIEW_TIMELINE ? CONTEXT_TIMELINE : CONTEXT_TABLES;
+}
 
 static inline bool target_equals(struct target a, struct target b)
 {

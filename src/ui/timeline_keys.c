@@ -44,7 +44,7 @@ static event_id longest_on_device(const struct profile *profile, const struct de
 
 static void select_under_cursor(struct app *app)
 {
-    const struct viewport *viewport = &app->place.viewport;
+    struct viewport *viewport = &app->place.viewport;
     const struct lane *lane = row_lane(app->profile, viewport->row);
     int column = viewport_column(viewport, viewport->cursor_ns);
     int64_t from_ns = viewport_edge(viewport, column), to_ns = viewport_edge(viewport, column + 1);
@@ -59,6 +59,11 @@ static void select_under_cursor(struct app *app)
         id = index == NONE ? NONE : lane_opener(lane, index);
     }
     select_event(app, id);
+    /* Within its column the cursor moves onto the event, so that zooming in stays with it. */
+    if (id != NONE && viewport->row.kind != ROW_OPS) {
+        const struct event *event = event_at(app->profile, id);
+        viewport->cursor_ns = CLAMP(viewport->cursor_ns, event->start_ns, event->end_ns - 1);
+    }
 }
 
 static int64_t middle_of(const struct event *event)

@@ -95,6 +95,13 @@ static bool is_pinned(const struct row_maker *maker, uint32_t track, uint32_t la
     return false;
 }
 
+/* Pinning a row moves it out of its shared row, which must not happen under the cursor as it goes through
+ * the unfolded list. */
+static bool holds_anchor(const struct row_maker *maker, uint32_t track, enum row_kind shared_row, uint32_t index)
+{
+    return is_pinned(maker, track, NONE) && !fold_is_open(maker->viewport->folds, row_fold_key((struct row){shared_row, index, 0}), false);
+}
+
 static bool is_in_view(const struct row_maker *maker, const struct lane *lane)
 {
     struct index_span span = lane_find(lane, maker->from_ns, maker->to_ns, NONE);
@@ -112,7 +119,7 @@ static bool add_group(struct row_maker *maker, enum row_kind kind, uint32_t inde
 {
     struct row row = {kind, index, 0};
     bool is_open = fold_is_open(maker->viewport->folds, row_fold_key(row), by_default);
-    add_row(maker, (struct shown_row){row, hidden, is_open, false});
+    add_row(maker, (struct shown_row){.row = row, .hidden = hidden, .is_open = is_open});
     return is_open;
 }
 
@@ -136,7 +143,7 @@ static void add_lanes(struct row_maker *maker, const struct track *track, uint32
             continue;
         beyond += shown >= most && !pinned;
         if (shown < most || pinned || is_unfolded)
-            add_row(maker, (struct shown_row){{ROW_LANE, index, lane}, 0, false, shown++ == 0});
+            add_row(maker, (struct shown_row){.row = {ROW_LANE, index, lane}, .is_first_lane = shown++ == 0});
     }
     for (size_t i = 0; i < maker->pinned_count; i++) {
         struct row row = maker->pinned[i];
@@ -168,7 +175,7 @@ static void choose_streams(struct stream_load *loads, uint32_t count, uint32_t m
         shown += loads[i].is_shown;
         waiting += !loads[i].is_shown && loads[i].busy_ns >= 0;
     }
-    for (most += shown + waiting == most + 1; shown < most && waiting > 0; shown++, waiting--) {
+    for (most += count == most + 1; shown < most && waiting > 0; shown++, waiting--) {
         struct stream_load *busiest = NULL;
         for (struct stream_load *load = loads; load < loads + count; load++)
             busiest = !load->is_shown && (!busiest || load->busy_ns > busiest->busy_ns) ? load : busiest;
@@ -177,23 +184,24 @@ static void choose_streams(struct stream_load *loads, uint32_t count, uint32_t m
     }
 }
 
-static void add_stream_group(struct row_maker *maker, enum row_kind kind, uint32_t device)
+/* The streams that were not chosen share a row. Unfolded, those with work in view come first. */
+static void add_other_streams(struct row_maker *maker, uint32_t device)
 {
-    const struct timeline *timeline = maker->timeline;
-    uint32_t hidden = 0;
-    for (int pass = 0; pass < 2; pass++) {
-        for (const struct stream_load *load = timeline->loads.items;
-             load < timeline->loads.items + timeline->loads.count; load++) {
-            if (load->is_shown || (load->busy_ns < 0) != (kind == ROW_QUIET_STREAMS))
-                continue;
-            if (pass == 0)
-                hidden++;
-            else
-                add_lanes(maker, &maker->profile->tracks.items[load->track], STREAM_LANES);
-        }
-        if (pass == 0 && (hidden == 0 || !add_group(maker, kind, device, hidden, false)))
-            return;
+    const struct stream_load *loads = maker->timeline->loads.items;
+    size_t count = maker->timeline->loads.count;
+    struct shown_row group = {.row = {ROW_MORE_STREAMS, device, 0}};
+    for (size_t i = 0; i < count; i++) {
+        group.hidden += !loads[i].is_shown;
+        group.hidden_in_view += !loads[i].is_shown && loads[i].busy_ns >= 0;
     }
+    if (group.hidden == 0)
+        return;
+    group.is_open = fold_is_open(maker->viewport->folds, row_fold_key(group.row), false);
+    add_row(maker, group);
+    for (int in_view = 1; group.is_open && in_view >= 0; in_view--)
+        for (size_t i = 0; i < count; i++)
+            if (!loads[i].is_shown && (loads[i].busy_ns >= 0) == in_view)
+                add_lanes(maker, &maker->profile->tracks.items[loads[i].track], STREAM_LANES);
 }
 
 static void add_device(struct row_maker *maker, uint32_t index)
@@ -211,23 +219,20 @@ static void add_device(struct row_maker *maker, uint32_t index)
     for (uint32_t i = 0; i < device->track_count; i++) {
         uint32_t track = timeline->streams[device->first_track + i];
         timeline->loads.items[i] = (struct stream_load){
-            track, load_in_view(maker, &profile->tracks.items[track]), is_pinned(maker, track, NONE)};
+            track, load_in_view(maker, &profile->tracks.items[track]), holds_anchor(maker, track, ROW_MORE_STREAMS, index)};
     }
     /* The devices share half of the height, less their own rows. */
-    int most = (maker->height / 2 + 1) / (int)MIN(profile->devices.count, 64U) - 2 - timeline->has_ops;
+    int most = (maker->height / 2 + 2) / (int)MIN(profile->devices.count, 64U) - 2 - timeline->has_ops;
     choose_streams(timeline->loads.items, device->track_count, (uint32_t)MAX(most, 1));
     for (uint32_t i = 0; i < device->track_count; i++)
         if (timeline->loads.items[i].is_shown)
             add_lanes(maker, &profile->tracks.items[timeline->loads.items[i].track], STREAM_LANES);
-    add_stream_group(maker, ROW_MORE_STREAMS, index);
-    add_stream_group(maker, ROW_QUIET_STREAMS, index);
+    add_other_streams(maker, index);
 }
 
-static bool has_something_to_show(const struct row_maker *maker, const struct track *track)
+static bool has_events_in_view(const struct row_maker *maker, const struct track *track)
 {
-    if (!track)
-        return false;
-    bool in_view = is_pinned(maker, index_of_track(maker, track), NONE);
+    bool in_view = false;
     for (uint32_t i = 0; !in_view && i < MIN(track->lane_count, (uint32_t)STREAM_LANES); i++)
         in_view = is_in_view(maker, &track->lanes[i]);
     return in_view;
@@ -241,7 +246,7 @@ static void add_thread(struct row_maker *maker, uint32_t index)
         return;
     for (enum track_kind kind = TRACK_RANGES; kind < TRACK_LIBRARY; kind++)
         if (thread->tracks[kind] &&
-            (kind != TRACK_MARKS || has_something_to_show(maker, thread->tracks[kind])))
+            (kind != TRACK_MARKS || has_events_in_view(maker, thread->tracks[kind]) || is_pinned(maker, index_of_track(maker, thread->tracks[kind]), NONE)))
             add_lanes(maker, thread->tracks[kind], kind == TRACK_RANGES ? deepest : 2);
     for (enum track_kind kind = TRACK_LIBRARY; kind < TRACK_KINDS; kind++)
         extras += thread->tracks[kind] != NULL;
@@ -263,8 +268,7 @@ static bool thread_matters(const struct row_maker *maker, size_t rank)
     bool matters = rank == 0;
     for (enum track_kind kind = TRACK_RANGES; !matters && kind < TRACK_KINDS; kind++) {
         const struct track *track = thread->tracks[kind];
-        matters = kind < TRACK_LIBRARY ? has_something_to_show(maker, track)
-                                       : track && is_pinned(maker, index_of_track(maker, track), NONE);
+        matters = track && ((kind < TRACK_LIBRARY && has_events_in_view(maker, track)) || holds_anchor(maker, index_of_track(maker, track), ROW_QUIET_THREADS, 0));
     }
     return matters;
 }

@@ -74,7 +74,7 @@ enum action action_for(uint32_t key, enum key_context context);
 /* Adds "Esc, Backspace". */
 void binding_add_keys(struct buffer *text, const struct binding *binding);
 
-/* Adds the text of the help screen. */
-void actions_add_help(struct buffer *text);
+/* Adds the text of the help screen, with the current view's keys first. */
+void actions_add_help(struct buffer *text, enum key_context current);
 
 #endif
