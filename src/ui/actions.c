@@ -81,7 +81,8 @@ void actions_add_help(struct buffer *text, enum key_context current)
 {
     static const char *const titles[CONTEXTS] = {"Everywhere", "Timeline", "Tables and tree"};
     const size_t help_column = 19;
-    const enum key_context order[] = {current, CONTEXT_EVERYWHERE, current == CONTEXT_TABLES ? CONTEXT_TIMELINE : CONTEXT_TABLES};
+    const enum key_context order[] = {current, CONTEXT_EVERYWHERE,
+                                      current == CONTEXT_TABLES ? CONTEXT_TIMELINE : CONTEXT_TABLES};
     for (int i = 0; i < CONTEXTS; i++) {
         enum key_context context = order[i];
         buffer_printf(text, "%s\n", titles[context]);

@@ -120,8 +120,7 @@ static enum effect act(struct app *app, enum action action, uint32_t key)
 
 enum effect app_press(struct app *app, uint32_t key)
 {
-    enum action action =
-        action_for(key, key_context_of(app));
+    enum action action = action_for(key, key_context_of(app));
     bool is_typed = app->prompt.kind != PROMPT_NONE && key >= ' ';
     if (!is_typed && (action == ACTION_QUIT || action == ACTION_REDRAW || action == ACTION_SUSPEND))
         return action == ACTION_QUIT ? EFFECT_QUIT : action == ACTION_REDRAW ? EFFECT_REDRAW : EFFECT_SUSPEND;

@@ -26,6 +26,11 @@ static bool row_matches(struct list *list, uint32_t row, const char *pattern)
     return false;
 }
 
+static void add_flags(struct list *list, uint32_t row, int flags)
+{
+    list->flags[row] = (uint8_t)(list->flags[row] | flags);
+}
+
 static void apply_filter(struct list *list, const char *pattern)
 {
     struct table *table = &list->table;
@@ -40,7 +45,7 @@ static void apply_filter(struct list *list, const char *pattern)
         return;
     for (uint32_t row = table->row_count; row-- > 0;)
         if (table->parents[row] != NONE)
-            list->flags[table->parents[row]] |= ROW_HAS_CHILDREN | (list->flags[row] & ROW_IS_KEPT);
+            add_flags(list, table->parents[row], ROW_HAS_CHILDREN | (list->flags[row] & ROW_IS_KEPT));
     for (uint32_t row = 0; row < table->row_count; row++)
         if (table->parents[row] != NONE &&
             list->flags[table->parents[row]] & (ROW_MATCHES | ROW_IS_UNDER_MATCH))
@@ -58,7 +63,7 @@ static void apply_folds(struct list *list, const struct page *page)
         uint32_t row = table_row(table, position);
         is_on_first_path &= position < first || table->depths[row] == position - first;
         list->flags[row] &= (uint8_t) ~(ROW_IS_OPEN | ROW_IS_SET);
-        list->flags[row] |= is_on_first_path || *page->filter ? ROW_IS_OPEN : 0;
+        add_flags(list, row, is_on_first_path || *page->filter ? ROW_IS_OPEN : 0);
     }
     for (const struct fold *fold = page->folds; fold; fold = fold->older) {
         if (fold->key >= table->row_count || list->flags[fold->key] & ROW_IS_SET)

@@ -68,7 +68,7 @@ enum row_kind {
     ROW_OPS,
     ROW_LANE,
     ROW_MORE_STREAMS,
-    
+
     ROW_THREAD,
     ROW_MORE_LANES,
     ROW_EXTRAS,

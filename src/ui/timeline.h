@@ -9,7 +9,7 @@ enum { MAX_ANCHORS = 4, RULER_LINES = 2 };
 /* A row as laid out for the present window. */
 struct shown_row {
     struct row row;
-    uint32_t hidden; /* how many streams, lanes or threads it stands for */
+    uint32_t hidden;         /* how many streams, lanes or threads it stands for */
     uint32_t hidden_in_view; /* of the streams, how many have work in view */
     bool is_open;
     bool is_first_lane; /* of its track, and so labelled */

@@ -228,7 +228,8 @@ static void add_label(struct buffer *text, const struct profile *profile, const 
         add_thread_label(text, profile, &profile->threads.items[index]);
         break;
     case ROW_MORE_STREAMS:
-        buffer_printf(text, " %s%s more stream%s, %s with work in view", sign, count.text, ending, shown->hidden_in_view ? format_count(shown->hidden_in_view).text : "none");
+        buffer_printf(text, " %s%s more stream%s, %s with work in view", sign, count.text, ending,
+                      shown->hidden_in_view ? format_count(shown->hidden_in_view).text : "none");
         break;
     case ROW_MORE_LANES: buffer_printf(text, " %s%s more level%s", sign, count.text, ending); break;
     case ROW_QUIET_THREADS: buffer_printf(text, "%s%s other thread%s", sign, count.text, ending); break;

@@ -97,9 +97,11 @@ static bool is_pinned(const struct row_maker *maker, uint32_t track, uint32_t la
 
 /* Pinning a row moves it out of its shared row, which must not happen under the cursor as it goes through
  * the unfolded list. */
-static bool holds_anchor(const struct row_maker *maker, uint32_t track, enum row_kind shared_row, uint32_t index)
+static bool holds_anchor(const struct row_maker *maker, uint32_t track, enum row_kind shared_row,
+                         uint32_t index)
 {
-    return is_pinned(maker, track, NONE) && !fold_is_open(maker->viewport->folds, row_fold_key((struct row){shared_row, index, 0}), false);
+    return is_pinned(maker, track, NONE) &&
+           !fold_is_open(maker->viewport->folds, row_fold_key((struct row){shared_row, index, 0}), false);
 }
 
 static bool is_in_view(const struct row_maker *maker, const struct lane *lane)
@@ -218,8 +220,9 @@ static void add_device(struct row_maker *maker, uint32_t index)
     timeline->loads.count = device->track_count;
     for (uint32_t i = 0; i < device->track_count; i++) {
         uint32_t track = timeline->streams[device->first_track + i];
-        timeline->loads.items[i] = (struct stream_load){
-            track, load_in_view(maker, &profile->tracks.items[track]), holds_anchor(maker, track, ROW_MORE_STREAMS, index)};
+        timeline->loads.items[i] =
+            (struct stream_load){track, load_in_view(maker, &profile->tracks.items[track]),
+                                 holds_anchor(maker, track, ROW_MORE_STREAMS, index)};
     }
     /* The devices share half of the height, less their own rows. */
     int most = (maker->height / 2 + 2) / (int)MIN(profile->devices.count, 64U) - 2 - timeline->has_ops;
@@ -245,8 +248,8 @@ static void add_thread(struct row_maker *maker, uint32_t index)
     if (!add_group(maker, ROW_THREAD, index, 0, true))
         return;
     for (enum track_kind kind = TRACK_RANGES; kind < TRACK_LIBRARY; kind++)
-        if (thread->tracks[kind] &&
-            (kind != TRACK_MARKS || has_events_in_view(maker, thread->tracks[kind]) || is_pinned(maker, index_of_track(maker, thread->tracks[kind]), NONE)))
+        if (thread->tracks[kind] && (kind != TRACK_MARKS || has_events_in_view(maker, thread->tracks[kind]) ||
+                                     is_pinned(maker, index_of_track(maker, thread->tracks[kind]), NONE)))
             add_lanes(maker, thread->tracks[kind], kind == TRACK_RANGES ? deepest : 2);
     for (enum track_kind kind = TRACK_LIBRARY; kind < TRACK_KINDS; kind++)
         extras += thread->tracks[kind] != NULL;
@@ -268,7 +271,8 @@ static bool thread_matters(const struct row_maker *maker, size_t rank)
     bool matters = rank == 0;
     for (enum track_kind kind = TRACK_RANGES; !matters && kind < TRACK_KINDS; kind++) {
         const struct track *track = thread->tracks[kind];
-        matters = track && ((kind < TRACK_LIBRARY && has_events_in_view(maker, track)) || holds_anchor(maker, index_of_track(maker, track), ROW_QUIET_THREADS, 0));
+        matters = track && ((kind < TRACK_LIBRARY && has_events_in_view(maker, track)) ||
+                            holds_anchor(maker, index_of_track(maker, track), ROW_QUIET_THREADS, 0));
     }
     return matters;
 }

@@ -1,0 +1,110 @@
+#include "support/browser.h"
+
+#include "kprof/ui/keys.h"
+
+#include <locale.h>
+
+enum { MAX_WORDS = 16 };
+
+static void parse_arguments(struct browser *browser, const char *arguments)
+{
+    char *words[MAX_WORDS], *rest = NULL;
+    int count = 0;
+    snprintf(browser->command_line, sizeof browser->command_line, "kprof-tui --screen 80x24 %s", arguments);
+    for (char *word = strtok_r(browser->command_line, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        assert_true(count < MAX_WORDS);
+        words[count++] = word;
+    }
+    struct error error = {0};
+    options_parse(count, words, &browser->options, &error);
+    assert_string_equal(error.message, "");
+}
+
+struct browser *browser_open(const char *arguments)
+{
+    struct browser *browser = array_new(1, sizeof *browser);
+    assert_non_null(browser);
+    setlocale(LC_CTYPE, "C.UTF-8");
+    parse_arguments(browser, arguments);
+    const struct options *options = &browser->options;
+    struct error error = {0};
+    workspace_open(&browser->workspace, options, TRACKS_ALL, &(struct progress){0}, &error);
+    assert_string_equal(error.message, "");
+
+    struct app_setup setup = {&browser->workspace.main.analysis,
+                              &browser->workspace.main.scope,
+                              options->op_pattern,
+                              {options->path, options->base_path},
+                              NULL,
+                              NULL};
+    browser->app = app_open(&setup, options->screen_width, options->screen_height);
+    assert_non_null(browser->app);
+    browser->canvas.is_ascii = browser->canvas.is_colourless = options->ascii;
+    browser_resize(browser, options->screen_width, options->screen_height);
+    return browser;
+}
+
+void browser_close(struct browser *browser)
+{
+    app_close(browser->app);
+    canvas_free(&browser->canvas);
+    buffer_free(&browser->text);
+    workspace_close(&browser->workspace);
+    free(browser);
+}
+
+void browser_resize(struct browser *browser, int width, int height)
+{
+    assert_true(canvas_resize(&browser->canvas, width, height));
+    app_resize(browser->app, width, height);
+    app_draw(browser->app, &browser->canvas);
+}
+
+const char *browser_press(struct browser *browser, const char *keys)
+{
+    while (*keys) {
+        struct error error;
+        uint32_t key = 0;
+        assert_true(key_parse(&keys, &key, &error));
+        browser->effect = app_press(browser->app, key);
+        app_draw(browser->app, &browser->canvas);
+    }
+    assert_false(app_failed(browser->app));
+    buffer_clear(&browser->text);
+    canvas_add_text(&browser->canvas, &browser->text);
+    return buffer_text(&browser->text);
+}
+
+struct buffer browser_snapshot(const struct browser *browser)
+{
+    const struct canvas *canvas = &browser->canvas;
+    struct buffer snapshot = {0};
+    canvas_add_text(canvas, &snapshot);
+    buffer_add(&snapshot, "--- roles, lettered in the order of enum role\n");
+    for (int y = 0; y < canvas->height; y++) {
+        for (int x = 0; x < canvas->width; x++) {
+            int role = canvas_at(canvas, x, y).role;
+            buffer_add_char(&snapshot, (char)(role == ROLE_TEXT ? '.' : 'a' + role));
+        }
+        buffer_add_char(&snapshot, '\n');
+    }
+    return snapshot;
+}
+
+void assert_shows(const char *screen, const char *wanted)
+{
+    if (strstr(screen, wanted))
+        return;
+    fputs(screen, stderr);
+    print_error("'%s' is not on the screen\n", wanted);
+    assert_non_null(strstr(screen, wanted));
+}
+
+void assert_hides(const char *screen, const char *unwanted)
+{
+    if (!strstr(screen, unwanted))
+        return;
+    fputs(screen, stderr);
+    print_error("'%s' is on the screen\n", unwanted);
+    assert_null(strstr(screen, unwanted));
+}

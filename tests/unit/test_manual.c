@@ -1,0 +1,109 @@
+/* Holds the manual to the tables of actions, options, reports, columns and roles. */
+#include "support/browser.h"
+
+#include "kprof/ui/actions.h"
+
+/* The text between `start` and `next`. The caller frees it. */
+static char *find_item(const char *manual, const char *start, const char *next)
+{
+    assert_shows(manual, start);
+    const char *item = strstr(manual, start) + strlen(start), *end = strstr(item, next);
+    return strndup(item, end ? (size_t)(end - item) + 1 : strlen(item));
+}
+
+static size_t occurrences(const char *text, const char *wanted)
+{
+    size_t count = 0;
+    for (; (text = strstr(text, wanted)); text++)
+        count++;
+    return count;
+}
+
+static void every_action_has_its_keys_and_words(void **state)
+{
+    struct buffer manual = file_read("man/kprof-tui.1"), line = {0};
+    char *keys = find_item(buffer_text(&manual), "\n.Sh KEYS\n", "\n.Sh ");
+    (void)state;
+    for (enum action action = ACTION_VIEW; action < ACTIONS; action++) {
+        buffer_clear(&line);
+        buffer_add(&line, "\n.It Ic \"\\&");
+        binding_add_keys(&line, &bindings[action]);
+        buffer_printf(&line, "\"\n%s\n", bindings[action].help);
+        assert_shows(keys, buffer_text(&line));
+    }
+    assert_int_equal(occurrences(keys, "\n.It "), ACTIONS - 1);
+    free(keys);
+    buffer_free(&line);
+    buffer_free(&manual);
+}
+
+static void every_report_lists_exactly_its_columns(void **state)
+{
+    struct buffer manual = file_read("man/kprof-tui.1"), line = {0};
+    char *section = find_item(buffer_text(&manual), "\n.Sh REPORTS\n", "\n.Sh ");
+    struct browser *browser = browser_open("--demo");
+    (void)state;
+    for (size_t i = 0; i < REPORT_COUNT; i++) {
+        struct table table = table_open(&browser->workspace.main.analysis, &browser->workspace.main.scope);
+        assert_true(table_build(&table, reports[i].build));
+        buffer_clear(&line);
+        buffer_printf(&line, "\n.It Cm %s\n", reports[i].name);
+        char *item = find_item(section, buffer_text(&line), "\n.It ");
+        buffer_clear(&line);
+        buffer_add(&line, ".Sy \"");
+        for (int column = 0, listed = 0; column < table.column_count; column++)
+            if (table.columns[column].key)
+                buffer_printf(&line, "%s%s", listed++ ? " " : "", table.columns[column].key);
+        buffer_add(&line, "\"\n");
+        assert_shows(item, buffer_text(&line));
+        free(item);
+        table_free(&table);
+    }
+    assert_int_equal(occurrences(section, "\n.It Cm "), REPORT_COUNT);
+    free(section);
+    browser_close(browser);
+    buffer_free(&line);
+    buffer_free(&manual);
+}
+
+static void every_option_is_there(void **state)
+{
+    struct buffer manual = file_read("man/kprof-tui.1"), help = {0};
+    size_t count = 0;
+    (void)state;
+    options_add_help(&help);
+    for (const char *at = buffer_text(&help); (at = strstr(at, "\n  --")); at++, count++) {
+        char item[64];
+        snprintf(item, sizeof item, "\n.It Fl %.*s", (int)strcspn(at + 4, " "), at + 4);
+        assert_shows(buffer_text(&manual), item);
+    }
+    assert_int_equal(occurrences(buffer_text(&manual), "\n.It Fl "), count);
+    buffer_free(&help);
+    buffer_free(&manual);
+}
+
+static void every_role_is_there(void **state)
+{
+    struct buffer manual = file_read("man/kprof-tui.5");
+    char *section = find_item(buffer_text(&manual), "\n.Ss Roles\n", "\n.Sh ");
+    (void)state;
+    for (int role = 0; role < ROLES; role++) {
+        char item[64];
+        snprintf(item, sizeof item, "\n.It Cm %s\n", role_names[role]);
+        assert_shows(section, item);
+    }
+    assert_int_equal(occurrences(section, "\n.It "), ROLES);
+    free(section);
+    buffer_free(&manual);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_action_has_its_keys_and_words),
+        cmocka_unit_test(every_report_lists_exactly_its_columns),
+        cmocka_unit_test(every_option_is_there),
+        cmocka_unit_test(every_role_is_there),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,64 @@
+/* Whole screens of the demo, compared cell by cell and style by style. `make screens` rewrites them. */
+#include "support/browser.h"
+
+static const struct screen {
+    const char *name, *arguments, *keys;
+} screens[] = {
+    {"timeline", "", ""},
+    {"timeline-ascii", "--ascii", "2<Enter><Enter>"},
+    {"timeline-wide", "--screen 160x40", "www"},
+    {"timeline-narrow", "--screen 40x10", "ww"},
+    {"timeline-nanoseconds", "", "2<Enter><Enter>wwwwwwwwwwwwwwwwwwww"},
+    {"timeline-marked", "", "wwwmlllllllll"},
+    {"too-small", "--screen 30x5", ""},
+    {"kernels", "", "2"},
+    {"kernels-narrow", "--screen 50x16", "2>>>"},
+    {"runs", "", "2<Enter>"},
+    {"tensor-cores", "", "2vv"},
+    {"tree", "", "3"},
+    {"tree-filter", "", "3/conv"},
+    {"ranges", "", "3vv"},
+    {"idle", "", "4"},
+    {"idle-gap", "", "4j<Enter>"},
+    {"steps", "", "5"},
+    {"slow-step", "", "5/slowest<Enter><Enter>"},
+    {"copies", "", "6"},
+    {"api", "", "7"},
+    {"summary", "", "8"},
+    {"details", "", "2<Enter>i"},
+    {"help", "", "?"},
+};
+
+static void matches_its_file(void **state)
+{
+    const struct screen *screen = *state;
+    char arguments[128], path[128];
+    snprintf(arguments, sizeof arguments, "--demo %s", screen->arguments);
+    snprintf(path, sizeof path, "tests/screens/%s.txt", screen->name);
+    struct browser *browser = browser_open(arguments);
+    browser_press(browser, screen->keys);
+    struct buffer snapshot = browser_snapshot(browser);
+    if (getenv("KPROF_UPDATE_SCREENS"))
+        file_write_text(path, buffer_text(&snapshot));
+
+    struct buffer expected = file_read(path);
+    bool is_same = strcmp(buffer_text(&snapshot), buffer_text(&expected)) == 0;
+    if (!is_same)
+        fprintf(stderr, "%s should hold:\n%s", path, buffer_text(&snapshot));
+    buffer_free(&snapshot);
+    buffer_free(&expected);
+    browser_close(browser);
+    assert_true(is_same);
+}
+
+int main(void)
+{
+    struct CMUnitTest tests[COUNT_OF(screens)];
+    struct screen states[COUNT_OF(screens)];
+    for (size_t i = 0; i < COUNT_OF(screens); i++) {
+        states[i] = screens[i];
+        tests[i] = (struct CMUnitTest){
+            .name = screens[i].name, .test_func = matches_its_file, .initial_state = &states[i]};
+    }
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
