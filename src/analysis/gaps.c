@@ -136,7 +136,8 @@ const struct gaps *analysis_gaps(struct analysis *analysis)
     for (size_t i = 0; i < profile->devices.count; i++)
         firsts[i + 1] = firsts[i] + profile->devices.items[i].busy.count - 1;
     uint32_t count = firsts[profile->devices.count];
-    *gaps = (struct gaps){count, arena_array(&analysis->arena, count, 1), firsts};
+    *gaps =
+        (struct gaps){count, arena_array(&analysis->arena, count, 1), firsts, profile_may_use_dla(profile)};
     struct job job = {count / GAPS_PER_TASK + 1, analysis->workers, explain_some, NULL,
                       &(struct explaining){profile, gaps}};
     if (gaps->causes && job_run(&job))

@@ -28,8 +28,11 @@ static struct cell explained_cell(struct table *table, const struct gap *gap, in
         return cell_integer(explanation.cause == CAUSE_UNKNOWN ? UNKNOWN
                                                                : explanation.shares_ns[explanation.cause]);
     struct buffer *text = table_text(table);
-    if (column == DETAIL || explanation.cause != CAUSE_QUEUED || profile_may_use_dla(table->profile))
+    event_id culprit = gap_culprit(table->profile, gap, &explanation);
+    if (table->analysis->gaps->may_use_dla)
         gap_add_detail(text, table->profile, gap, &explanation);
+    else if (culprit != NONE && (column == DETAIL || explanation.cause != CAUSE_QUEUED))
+        buffer_add(text, event_name(table->profile, culprit)->text);
     if (column == SUBJECT)
         buffer_printf(text, "%sbefore %s", text->length ? ", " : "",
                       event_name(table->profile, gap->after)->short_text);

@@ -1,8 +1,9 @@
 #include "kprof/analysis/ledger.h"
 
+#include "kprof/base/sort.h"
 #include "kprof/model/ownership.h"
 
-enum { BLOCK = 32 };
+enum { BLOCK = 32, FEW_RUNS = 8 };
 
 void totals_add(struct totals *totals, const struct totals *more)
 {
@@ -59,9 +60,11 @@ static struct totals *build_tree(const struct ledger *ledger, bool shared_only, 
 {
     size_t blocks = ledger->profile->launched_count / BLOCK;
     struct totals *tree = arena_array(arena, 2 * blocks, sizeof *tree);
-    for (uint32_t block = 0; tree && block < blocks; block++)
+    if (!tree)
+        return NULL;
+    for (uint32_t block = 0; block < blocks; block++)
         add_one_by_one(ledger, block * BLOCK, (block + 1) * BLOCK, shared_only, &tree[blocks + block]);
-    for (size_t node = blocks; tree && node-- > 1;) {
+    for (size_t node = blocks; node-- > 1;) {
         tree[node] = tree[2 * node];
         totals_add(&tree[node], &tree[2 * node + 1]);
     }
@@ -91,6 +94,48 @@ static bool run_shares_work(const struct profile *profile, const struct launch_r
     return false;
 }
 
+static event_id launch_of(const struct profile *profile, uint32_t position)
+{
+    return event_at(profile, profile->launched[position])->work.launch;
+}
+
+static bool starts_earlier(const struct profile *profile, event_id a, event_id b)
+{
+    int64_t first = event_track(profile, a)->key.process, second = event_track(profile, b)->key.process;
+    return first != second ? first < second : event_at(profile, a)->start_ns < event_at(profile, b)->start_ns;
+}
+
+static bool launched_before(const void *a, const void *b, const void *profile)
+{
+    return starts_earlier(profile, launch_of(profile, *(const uint32_t *)a),
+                          launch_of(profile, *(const uint32_t *)b));
+}
+
+static bool index_by_time(struct ledger *ledger, struct arena *arena)
+{
+    const struct profile *profile = ledger->profile;
+    ledger->by_time = arena_array(arena, profile->launched_count, sizeof *ledger->by_time);
+    if (!ledger->by_time)
+        return false;
+    for (uint32_t position = 0; position < profile->launched_count; position++)
+        if (work_is_shared(profile, profile->launched[position]))
+            ledger->by_time[ledger->by_time_count++] = position;
+    return sort_array(ledger->by_time, ledger->by_time_count, sizeof *ledger->by_time, launched_before,
+                      profile);
+}
+
+static bool has_crowded_process(const struct ledger *ledger)
+{
+    const struct profile *profile = ledger->profile;
+    for (uint32_t i = 0, sharing = 0; i < profile->runs.count; i++) {
+        bool opens_process = i == profile->threads.items[profile->runs.items[i].thread].process_runs.first;
+        sharing = (opens_process ? 0 : sharing) + ledger->run_shares[i];
+        if (sharing > FEW_RUNS)
+            return true;
+    }
+    return false;
+}
+
 static const struct ledger *build_ledger(const struct profile *profile, const struct scope *scope,
                                          struct arena *arena)
 {
@@ -101,10 +146,12 @@ static const struct ledger *build_ledger(const struct profile *profile, const st
     bool any_shares = false;
     for (size_t i = 0; i < profile->runs.count; i++)
         any_shares |= run_shares[i] = run_shares_work(profile, &profile->runs.items[i]);
-    *ledger = (struct ledger){profile, scope, NULL, NULL, run_shares};
+    *ledger = (struct ledger){.profile = profile, .scope = scope, .run_shares = run_shares};
     ledger->owned = build_tree(ledger, false, arena);
     ledger->shared = any_shares ? build_tree(ledger, true, arena) : NULL;
-    return arena->failed ? NULL : ledger;
+    bool ok = ledger->owned && (ledger->shared || !any_shares) &&
+              (!has_crowded_process(ledger) || index_by_time(ledger, arena));
+    return ok ? ledger : NULL;
 }
 
 const struct ledger *ledger_for(struct analysis *analysis, const struct scope *scope, struct arena *arena)
@@ -120,9 +167,9 @@ const struct ledger *ledger_for(struct analysis *analysis, const struct scope *s
 void ledger_add_slice(const struct ledger *ledger, struct index_span slice, bool shared_only,
                       struct totals *totals)
 {
-    if (slice.first >= slice.end)
-        return;
     const struct totals *tree = shared_only ? ledger->shared : ledger->owned;
+    if (!tree || slice.first >= slice.end)
+        return;
     uint32_t blocks = ledger->profile->launched_count / BLOCK, low = (slice.first + BLOCK - 1) / BLOCK,
              high = slice.end / BLOCK;
     if (low >= high) {
@@ -139,12 +186,52 @@ void ledger_add_slice(const struct ledger *ledger, struct index_span slice, bool
     }
 }
 
+struct question {
+    const struct ledger *ledger;
+    event_id range;
+};
+
+static bool reaches_range(uint32_t index, const void *context)
+{
+    const struct question *question = context;
+    const struct profile *profile = question->ledger->profile;
+    return !starts_earlier(profile, launch_of(profile, question->ledger->by_time[index]), question->range);
+}
+
+bool ledger_list_shared(const struct ledger *ledger, event_id range, struct few_launches *found)
+{
+    const struct profile *profile = ledger->profile;
+    const struct thread *thread = event_thread(profile, range);
+    int64_t end_ns = event_at(profile, range)->end_ns;
+    found->count = 0;
+    if (!ledger->by_time)
+        return !ledger->shared;
+    uint32_t first =
+        search_first(0, ledger->by_time_count, NONE, reaches_range, &(struct question){ledger, range});
+    for (uint32_t i = first; i < ledger->by_time_count; i++) {
+        event_id launch = launch_of(profile, ledger->by_time[i]);
+        if (event_thread(profile, launch)->process != thread->process ||
+            event_at(profile, launch)->start_ns > end_ns)
+            break;
+        if (i - first == FEW_LAUNCHES)
+            return false;
+        if (event_thread(profile, launch) != thread && event_at(profile, launch)->end_ns <= end_ns)
+            found->positions[found->count++] = ledger->by_time[i];
+    }
+    return true;
+}
+
 struct range_totals ledger_range(const struct ledger *ledger, event_id range)
 {
     const struct profile *profile = ledger->profile;
     const struct thread *thread = event_thread(profile, range);
-    struct index_span runs = ledger->shared ? thread->process_runs : thread->runs;
     struct range_totals totals = {0};
+    struct few_launches few;
+    bool is_listed = ledger_list_shared(ledger, range, &few);
+    for (uint32_t i = 0; is_listed && i < few.count; i++)
+        add_one_by_one(ledger, few.positions[i], few.positions[i] + 1, true, &totals.other_threads);
+
+    struct index_span runs = is_listed ? thread->runs : thread->process_runs;
     for (uint32_t i = runs.first; i < runs.end; i++) {
         bool own = i >= thread->runs.first && i < thread->runs.end;
         if (own || ledger->run_shares[i])

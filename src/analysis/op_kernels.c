@@ -70,9 +70,11 @@ static bool add_work(const struct profile *profile, struct pairs *pairs, event_i
 static bool fill(struct table *table, struct pairs *pairs, bool missed_only)
 {
     const struct profile *profile = table->profile;
-    bool ok = true;
+    bool ok = true, has_cores = false;
     FOR_EACH_TRACK (stream, profile, TRACK_STREAM) {
-        bool has_cores = missed_only && has_tensor_cores(profile, &profile->devices.items[stream->group]);
+        const struct device *device = &profile->devices.items[stream->group];
+        if (missed_only && stream == &profile->tracks.items[device->first_track])
+            has_cores = has_tensor_cores(profile, device);
         FOR_EACH_EVENT (work, stream) {
             const struct name *name = event_name(profile, work);
             if (!name_is_compute(name) || !scope_has(table->scope, work))

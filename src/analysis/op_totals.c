@@ -15,7 +15,12 @@ struct tally {
     range_grouper *group_of;
     const void *context;
     struct op_total *totals;
-    VECTOR(struct claim) claims;
+    VECTOR(struct claim) claims; /* on the launch run at hand */
+
+    /* Of the process at hand: the claims that the ledger could list, in order, and the other ranges. */
+    VECTOR(struct claim) listed;
+    VECTOR(event_id) unlisted;
+    size_t next_listed;
 };
 
 uint32_t group_by_op(const void *profile, event_id range)
@@ -98,33 +103,78 @@ static bool claim_before(const void *a, const void *b, const void *context)
     return ((const struct claim *)a)->slice.first < ((const struct claim *)b)->slice.first;
 }
 
-static bool gather_claims(struct tally *tally, const struct launch_run *run, const struct track *ranges)
+static bool list_claims(struct tally *tally, const struct track *ranges)
 {
-    struct index_span slice = run->span;
-    for (event_id id = ranges->first; id < track_end(ranges) && slice.first < run->span.end; id++) {
-        slice = run_slice(tally->profile, run, event_at(tally->profile, id), slice.first);
-        uint32_t group = slice.first < slice.end ? group_in_scope(tally, id) : NONE;
-        if (group != NONE && !vector_push(&tally->claims, (struct claim){group, slice}))
-            return false;
+    FOR_EACH_EVENT (id, ranges) {
+        uint32_t group = group_in_scope(tally, id);
+        struct few_launches few;
+        if (group == NONE)
+            continue;
+        if (!ledger_list_shared(tally->ledger, id, &few)) {
+            if (!vector_push(&tally->unlisted, id))
+                return false;
+            continue;
+        }
+        for (uint32_t i = 0; i < few.count; i++)
+            if (!vector_push(&tally->listed, (struct claim){group, {few.positions[i], few.positions[i] + 1}}))
+                return false;
     }
     return true;
 }
 
-static bool count_shared(struct tally *tally, const struct launch_run *run)
+static bool gather_claims(struct tally *tally, const struct launch_run *run)
 {
     const struct profile *profile = tally->profile;
+    struct index_span slice = run->span;
     tally->claims.count = 0;
-    FOR_EACH_TRACK (ranges, profile, TRACK_RANGES)
-        if (ranges->group != run->thread &&
-            ranges->key.process == profile->threads.items[run->thread].process &&
-            !gather_claims(tally, run, ranges))
+    for (; tally->next_listed < tally->listed.count &&
+           tally->listed.items[tally->next_listed].slice.first < run->span.end;
+         tally->next_listed++)
+        if (!vector_push(&tally->claims, tally->listed.items[tally->next_listed]))
             return false;
-    if (!sort_array(tally->claims.items, tally->claims.count, sizeof(struct claim), claim_before, NULL))
+    for (size_t i = 0; i < tally->unlisted.count; i++) {
+        event_id id = tally->unlisted.items[i];
+        if (event_track(profile, id)->group == run->thread)
+            continue;
+        slice = run_slice(profile, run, event_at(profile, id), MIN(slice.first, run->span.end - 1));
+        if (slice.first < slice.end &&
+            !vector_push(&tally->claims, (struct claim){group_in_scope(tally, id), slice}))
+            return false;
+    }
+    return sort_array(tally->claims.items, tally->claims.count, sizeof(struct claim), claim_before, NULL);
+}
+
+/* For the threads [first, end) of one process. */
+static bool count_shared(struct tally *tally, const struct thread *first, const struct thread *end)
+{
+    tally->listed.count = tally->unlisted.count = tally->next_listed = 0;
+    for (const struct thread *thread = first; thread < end; thread++)
+        if (thread->tracks[TRACK_RANGES] && !list_claims(tally, thread->tracks[TRACK_RANGES]))
+            return false;
+    if (!sort_array(tally->listed.items, tally->listed.count, sizeof(struct claim), claim_before, NULL))
         return false;
-    for (size_t i = 0; i < tally->claims.count; i++) {
-        struct totals gained = settle(tally, tally->claims.items[i], true);
-        tally->totals[tally->claims.items[i].group].other_threads_ns += gained.gpu_ns;
-        tally->totals[tally->claims.items[i].group].other_compute_ns += gained.compute_ns;
+    for (uint32_t run = first->process_runs.first; run < first->process_runs.end; run++) {
+        if (!tally->ledger->run_shares[run])
+            continue;
+        if (!gather_claims(tally, &tally->profile->runs.items[run]))
+            return false;
+        for (size_t i = 0; i < tally->claims.count; i++) {
+            struct totals gained = settle(tally, tally->claims.items[i], true);
+            tally->totals[tally->claims.items[i].group].other_threads_ns += gained.gpu_ns;
+            tally->totals[tally->claims.items[i].group].other_compute_ns += gained.compute_ns;
+        }
+    }
+    return true;
+}
+
+static bool count_other_threads(struct tally *tally)
+{
+    const struct thread *threads = tally->profile->threads.items;
+    for (size_t first = 0, end = 0; first < tally->profile->threads.count; first = end) {
+        while (end < tally->profile->threads.count && threads[end].process == threads[first].process)
+            end++;
+        if (!count_shared(tally, threads + first, threads + end))
+            return false;
     }
     return true;
 }
@@ -152,9 +202,12 @@ struct op_total *total_ops(struct analysis *analysis, const struct scope *scope,
 {
     const struct profile *profile = analysis->profile;
     struct arena scratch = {0};
-    struct tally tally = {profile,  scope,   ledger_for(analysis, scope, &scratch),
-                          group_of, context, arena_array(arena, group_count + 1, sizeof(struct op_total)),
-                          {0}};
+    struct tally tally = {.profile = profile,
+                          .scope = scope,
+                          .ledger = ledger_for(analysis, scope, &scratch),
+                          .group_of = group_of,
+                          .context = context,
+                          .totals = arena_array(arena, group_count + 1, sizeof(struct op_total))};
     bool ok = tally.ledger && tally.totals;
     if (ok) {
         FOR_EACH_TRACK (ranges, profile, TRACK_RANGES)
@@ -169,9 +222,10 @@ struct op_total *total_ops(struct analysis *analysis, const struct scope *scope,
         for (size_t group = 0; group < group_count; group++)
             tally.totals[group].counted_until = 0;
     }
-    for (size_t i = 0; ok && i < profile->runs.count; i++)
-        ok = !tally.ledger->run_shares[i] || count_shared(&tally, &profile->runs.items[i]);
+    ok = ok && (!tally.ledger->shared || count_other_threads(&tally));
     vector_free(&tally.claims);
+    vector_free(&tally.listed);
+    vector_free(&tally.unlisted);
     arena_free(&scratch);
     return ok ? tally.totals : NULL;
 }

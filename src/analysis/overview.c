@@ -33,7 +33,6 @@ struct survey {
     const struct scope *scope;
     const struct gaps *gaps;
     const uint8_t *facts; /* by name */
-    bool may_use_dla;
 };
 
 /* A pass over one device's work in time order. */
@@ -230,7 +229,7 @@ static void survey_gap(const struct survey *survey, uint32_t index, const struct
     }
 
     int64_t from_ns = MAX(gap->start_ns, overview->from_ns);
-    int64_t dla_ns = survey->may_use_dla ? dla_active_ns(profile, from_ns, from_ns + ns) : 0;
+    int64_t dla_ns = survey->gaps->may_use_dla ? dla_active_ns(profile, from_ns, from_ns + ns) : 0;
     if (why.cause == CAUSE_COPY) {
         struct stake *copies = stake_of_copy(survey, gap->after);
         overview->copying_ns += ns;
@@ -291,8 +290,7 @@ bool take_overview(struct analysis *analysis, const struct scope *scope, struct 
     const struct profile *profile = analysis->profile;
     const struct steps *steps = analysis_steps(analysis);
     uint8_t *facts = array_new(profile->names.count, 1);
-    struct survey survey = {
-        overview, profile, scope, analysis_gaps(analysis), facts, profile_may_use_dla(profile)};
+    struct survey survey = {overview, profile, scope, analysis_gaps(analysis), facts};
     bool ok = steps && survey.gaps && facts;
     *overview = (struct overview){0};
     if (ok) {

@@ -1,12 +1,14 @@
 #include "kprof/analysis/scope.h"
 
+#include "kprof/base/sort.h"
 #include "kprof/model/ownership.h"
 
 struct gathering {
     struct scope *scope;
     const struct profile *profile;
     const struct scope *within;
-    VECTOR(event_id) chosen; /* on one thread; their starts and ends both rise */
+    VECTOR(event_id) chosen;  /* on one thread; their starts and ends both rise */
+    VECTOR(event_id) lenders; /* those chosen so far in the process */
 };
 
 static void set_bit(uint64_t *bits, uint32_t index)
@@ -99,50 +101,89 @@ static void add_contents(struct gathering *gathering, const struct track *track)
     }
 }
 
-static void add_borrowed(struct gathering *gathering, const struct thread *thread)
+static bool range_before(const void *a, const void *b, const void *profile)
+{
+    return event_at(profile, *(const event_id *)a)->start_ns <
+           event_at(profile, *(const event_id *)b)->start_ns;
+}
+
+struct lending {
+    const struct gathering *gathering;
+    const struct event *launch;
+};
+
+static bool starts_after_launch(uint32_t index, const void *context)
+{
+    const struct lending *lending = context;
+    return event_at(lending->gathering->profile, lending->gathering->lenders.items[index])->start_ns >
+           lending->launch->start_ns;
+}
+
+/* Once for a process, not for each pair of its threads. A range's own work is a member, so never borrowed. */
+static bool add_borrowed(struct gathering *gathering, struct index_span runs)
 {
     const struct profile *profile = gathering->profile;
-    for (uint32_t r = thread->process_runs.first; r < thread->process_runs.end; r++) {
-        const struct launch_run *run = &profile->runs.items[r];
-        uint32_t position = run->span.first;
-        for (size_t i = 0; &profile->threads.items[run->thread] != thread && i < gathering->chosen.count;
-             i++) {
-            struct index_span slice =
-                run_slice(profile, run, event_at(profile, gathering->chosen.items[i]), position);
-            for (position = MAX(position, slice.first); position < slice.end; position++) {
-                event_id work = profile->launched[position];
-                if (work_is_shared(profile, work) &&
-                    (scope_has(gathering->within, work) || scope_borrows(gathering->within, work)))
-                    set_bit(gathering->scope->borrowed, work);
-            }
-        }
+    event_id *lenders = gathering->lenders.items;
+    uint32_t count = 0, begun = 0;
+    if (!sort_array(lenders, gathering->lenders.count, sizeof *lenders, range_before, profile))
+        return false;
+    for (size_t i = 0; i < gathering->lenders.count; i++)
+        if (count == 0 ||
+            event_at(profile, lenders[i])->end_ns > event_at(profile, lenders[count - 1])->end_ns)
+            lenders[count++] = lenders[i];
+    gathering->lenders.count = 0;
+    if (count == 0 || runs.first == runs.end)
+        return true;
+
+    for (uint32_t i = profile->runs.items[runs.first].span.first;
+         i < profile->runs.items[runs.end - 1].span.end; i++) {
+        event_id work = profile->launched[i];
+        if (!work_is_shared(profile, work) ||
+            !(scope_has(gathering->within, work) || scope_borrows(gathering->within, work)))
+            continue;
+        struct lending lending = {gathering, event_at(profile, event_at(profile, work)->work.launch)};
+        begun = search_first(0, count, MIN(begun, count - 1), starts_after_launch, &lending);
+        if (begun > 0 && event_at(profile, lenders[begun - 1])->end_ns >= lending.launch->end_ns)
+            set_bit(gathering->scope->borrowed, work);
     }
+    return true;
+}
+
+static bool add_thread(struct gathering *gathering, const struct thread *thread, range_test *passes,
+                       const void *context)
+{
+    const struct profile *profile = gathering->profile;
+    int64_t reach_ns = INT64_MIN;
+    gathering->chosen.count = 0;
+    FOR_EACH_EVENT (id, thread->tracks[TRACK_RANGES]) {
+        if (event_at(profile, id)->end_ns <= reach_ns || !scope_has(gathering->within, id) ||
+            !passes(context, id))
+            continue;
+        reach_ns = event_at(profile, id)->end_ns;
+        if (!vector_push(&gathering->chosen, id) ||
+            (gathering->scope->borrowed && !vector_push(&gathering->lenders, id)))
+            return false;
+    }
+    if (gathering->chosen.count > 0)
+        add_contents(gathering, thread->tracks[TRACK_RANGES]);
+    if (gathering->chosen.count > 0 && thread->tracks[TRACK_CUDA])
+        add_contents(gathering, thread->tracks[TRACK_CUDA]);
+    return true;
 }
 
 bool scope_add_ranges(struct scope *scope, const struct profile *profile, const struct scope *within,
                       range_test *passes, const void *context)
 {
-    struct gathering gathering = {scope, profile, within, {0}};
+    struct gathering gathering = {.scope = scope, .profile = profile, .within = within};
     bool ok = true;
-    FOR_EACH_TRACK (ranges, profile, TRACK_RANGES) {
-        const struct thread *thread = &profile->threads.items[ranges->group];
-        int64_t reach_ns = INT64_MIN;
-        gathering.chosen.count = 0;
-        FOR_EACH_EVENT (id, ranges) {
-            if (event_at(profile, id)->end_ns > reach_ns && scope_has(within, id) && passes(context, id)) {
-                reach_ns = event_at(profile, id)->end_ns;
-                ok = ok && vector_push(&gathering.chosen, id);
-            }
-        }
-        if (gathering.chosen.count == 0)
-            continue;
-        add_contents(&gathering, ranges);
-        if (thread->tracks[TRACK_CUDA])
-            add_contents(&gathering, thread->tracks[TRACK_CUDA]);
-        if (scope->borrowed)
-            add_borrowed(&gathering, thread);
+    for (size_t i = 0; ok && i < profile->threads.count; i++) {
+        const struct thread *thread = &profile->threads.items[i];
+        bool ends_process = i + 1 == profile->threads.count || thread[1].process != thread->process;
+        ok = (!thread->tracks[TRACK_RANGES] || add_thread(&gathering, thread, passes, context)) &&
+             (!ends_process || add_borrowed(&gathering, thread->process_runs));
     }
     vector_free(&gathering.chosen);
+    vector_free(&gathering.lenders);
     return ok;
 }
 

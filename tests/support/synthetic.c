@@ -131,12 +131,12 @@ void synthetic_scatter(struct synthetic *run, uint64_t seed)
     static const char *const calls[] = {"cudaLaunchKernel", "cuLaunchKernel",        "cudaMemcpy",
                                         "cudaMalloc",       "cudaStreamSynchronize", "cudaGetDevice"};
     static const uint32_t longest_range[] = {1, 20, 20, 60, 60, 200, SCATTERED_TIME};
-    uint32_t range_share = 1 + random_below(&seed, 4);
+    uint32_t other_threads = seed % 3 ? 2 : 20, range_share = 1 + random_below(&seed, 4);
     for (int i = 0; i < SCATTERED_EVENTS; i++) {
         int64_t start = random_below(&seed, SCATTERED_TIME);
         uint32_t choice = random_below(&seed, 12);
         run->process = 1 + (random_below(&seed, 5) == 0);
-        run->thread = random_below(&seed, 2) ? 1 : 2 + random_below(&seed, 2);
+        run->thread = random_below(&seed, 2) ? 1 : 2 + random_below(&seed, other_threads);
         if (choice < range_share) {
             uint32_t longest = PICK(longest_range, &seed);
             const char *op = PICK(ops, &seed);

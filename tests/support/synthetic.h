@@ -48,7 +48,8 @@ void synthetic_span(struct synthetic *run, enum track_kind track, const char *na
                     int64_t end);
 void synthetic_sample(struct synthetic *run, const char *counter, int64_t time, uint32_t percent);
 
-/* Seeded disorder: two processes and GPUs, three threads, and ranges and calls that nest and overlap. */
+/* Seeded disorder: two processes and GPUs, few or many threads, and ranges and calls that nest and overlap.
+ */
 void synthetic_scatter(struct synthetic *run, uint64_t seed);
 
 /* Ends the adding of events. The functions below call it themselves. */

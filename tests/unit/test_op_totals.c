@@ -72,12 +72,13 @@ static void open_scattered(struct synthetic *run, uint64_t seed)
 static void the_ledger_agrees_with_brute_force(void **state)
 {
     (void)state;
-    uint32_t most_owned = 0, most_shared = 0;
+    uint32_t most_owned = 0, most_shared = 0, indexed = 0;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         struct synthetic run;
         open_scattered(&run, seed);
         const struct profile *profile = &run.profile;
         const struct ledger *ledger = ledger_for(&run.analysis, &run.scope, &run.analysis.arena);
+        indexed += ledger->by_time != NULL;
         FOR_EACH_TRACK (ranges, profile, TRACK_RANGES) {
             FOR_EACH_EVENT (range, ranges) {
                 struct range_totals got = ledger_range(ledger, range), want = {0};
@@ -99,6 +100,7 @@ static void the_ledger_agrees_with_brute_force(void **state)
     }
     /* Smaller slices would never reach the ledger's tree. */
     assert_true(most_owned > 96 && most_shared > 96);
+    assert_in_range(indexed, 5, SEEDS - 5);
 }
 
 static event_id innermost_owner(const struct profile *profile, event_id work)

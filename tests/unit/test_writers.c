@@ -119,8 +119,8 @@ static void each_format_writes_a_table_in_its_own_way(void **state)
                         "    1  1.500 ms  100.0%  a\xEF\xBF\xBDz\n",
         [OUTPUT_CSV] = "kind,name,count,bytes,total_ns,bytes_per_second\r\ncopy,\"a\nz\",1,,1500000,\r\n",
         [OUTPUT_JSON] =
-            "{\"report\": \"name\", \"rows\": [\n{\"kind\": \"copy\", \"name\": \"a\\u000az\", \"count\": 1, "
-            "\"bytes\": null, \"total_ns\": 1500000, \"bytes_per_second\": null}\n]}\n",
+            ("{\"report\": \"name\", \"rows\": [\n{\"kind\": \"copy\", \"name\": \"a\\u000az\", "
+             "\"count\": 1, \"bytes\": null, \"total_ns\": 1500000, \"bytes_per_second\": null}\n]}\n"),
     };
     struct synthetic run;
     synthetic_open(&run);

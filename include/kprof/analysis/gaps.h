@@ -31,6 +31,7 @@ struct gaps {
     uint32_t count;
     uint8_t *causes;
     uint32_t *device_firsts; /* each device's first gap, and then the count */
+    bool may_use_dla;
 };
 
 const struct gaps *analysis_gaps(struct analysis *analysis);

@@ -22,6 +22,11 @@ struct ledger {
     const struct scope *scope;
     struct totals *owned, *shared; /* `shared` is NULL when no thread's work shows under another's ranges */
     bool *run_shares;
+
+    /* Positions in profile.launched of all shared work, by process and launch time. Only where many threads
+     * share work, so that a short range need not ask each of them; otherwise NULL. */
+    uint32_t *by_time;
+    uint32_t by_time_count;
 };
 
 /* That of the whole profile is kept by the analysis; any other lives in `arena`. */
@@ -30,6 +35,16 @@ const struct ledger *ledger_for(struct analysis *analysis, const struct scope *s
 /* Adds a slice of profile.launched, or only the part of it that shows under other threads' ranges. */
 void ledger_add_slice(const struct ledger *ledger, struct index_span slice, bool shared_only,
                       struct totals *totals);
+
+enum { FEW_LAUNCHES = 32 };
+
+struct few_launches {
+    uint32_t positions[FEW_LAUNCHES]; /* in profile.launched */
+    uint32_t count;
+};
+
+/* Lists the work that other threads launched under the range. False when each launch run must be asked. */
+bool ledger_list_shared(const struct ledger *ledger, event_id range, struct few_launches *found);
 
 struct range_totals {
     struct totals owned, other_threads;
