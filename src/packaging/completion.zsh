@@ -1,5 +1,9 @@
 #compdef kprof-tui
 
+_kprof_tui_themes() {
+    _alternative 'themes:theme:(dark light colour-blind-safe mono)' 'files:theme file:_files'
+}
+
 _arguments -S \
     '(1)--demo[use a built-in synthetic profile]' \
     '--report=[print a report and exit]:report:(kernels trace ranges ops tree op-kernels shapes tensor-cores copies api idle steps summary doctor pyprof diff)' \
@@ -13,7 +17,7 @@ _arguments -S \
     '--diff=[compare with another profile]:base profile:_files' \
     '--fail-over=[exit 4 if GPU time grew by more]:percent: ' \
     '--export=[write a Chrome trace for Perfetto]:trace:_files' \
-    '--theme=[colours]:theme:_alternative "themes\:theme\:(dark light colour-blind-safe mono)" "files\:theme file\:_files"' \
+    '--theme=[colours]:theme:_kprof_tui_themes' \
     '--ascii[draw with ASCII characters only]' \
     '--keys=[play keys and print the screen]:keys: ' \
     '--screen=[the size of that screen]:size, such as 80x24: ' \

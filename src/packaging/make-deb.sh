@@ -14,12 +14,11 @@ gzip -9n "$root"/usr/share/man/man*/*
 install -D -m 644 README.md "$root/usr/share/doc/kprof-tui/README.md"
 
 # dpkg-shlibdeps insists on the layout of a source package.
-mkdir -p "$stage/debian"
+mkdir "$stage/debian" "$root/DEBIAN"
 : > "$stage/debian/control"
 depends=$(cd "$stage" && DEB_HOST_ARCH=$architecture dpkg-shlibdeps -O root/usr/bin/kprof-tui)
 
-size_kib=$(du -sk "$root" | cut -f 1)
-mkdir "$root/DEBIAN"
+size_kib=$(du -sk "$root/usr" | cut -f 1)
 (cd "$root" && find usr -type f -exec md5sum {} +) > "$root/DEBIAN/md5sums"
 cat > "$root/DEBIAN/control" << END
 Package: kprof-tui

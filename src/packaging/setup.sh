@@ -65,7 +65,11 @@ for goal; do
     fuzz) library_path clang "libclang_rt.fuzzer-$(uname -m).a" > /dev/null ||
         missing="$missing clang libclang-rt-dev" ;;
     bench | pictures) need_program python3 python3 ;;
-    deb) need_program dpkg-shlibdeps dpkg-dev ;;
+    deb)
+        need_program dpkg-shlibdeps dpkg-dev
+        # A dependency can be named only from the target's own package, not from the cross compiler's copy.
+        [ -z "$CROSS" ] || [ -e "/usr/lib/$CROSS/libstdc++.so.6" ] || missing="$missing libstdc++6:$architecture"
+        ;;
     dist) need_program git git ;;
     esac
 done

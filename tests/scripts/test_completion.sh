@@ -14,7 +14,7 @@ bash_offers() {
 }
 
 zsh_values() {
-    sed -n "s/^ *'--$1=[^(]*(\([^)]*\)).*/\1/p" $zsh_file
+    sed -n "s/.*:$1:(\([^)]*\)).*/\1/p" $zsh_file
 }
 
 expect_words() {
