@@ -93,7 +93,9 @@ for signal in TERM:143 SEGV:139; do
     ends_with "${signal#*:}"
 done
 
-browse 'hanging up, with the signal ignored' 'TERM=xterm sh -c "trap \"\" HUP; exec \"\$0\" --demo"'
+# LeakSanitizer stops the program as it exits, and waits for ever if the hang-up's SIGCONT cancels that.
+browse 'hanging up, with the signal ignored' \
+    'ASAN_OPTIONS=detect_leaks=0 TERM=xterm sh -c "trap \"\" HUP; exec \"\$0\" --demo"'
 program=$(cat pid)
 pane respawn-pane -k sh
 await is_gone "$program"
