@@ -60,7 +60,7 @@ static void set_styles(struct terminal *terminal, const struct theme *theme, boo
     /* A direct-colour terminal reads numbers past 7 as red, green and blue. */
     enum palette palette = !has_colour ? PALETTE_MONO : COLORS == 256 ? PALETTE_256 : PALETTE_8;
     terminal->canvas.is_colourless = !has_colour;
-    for (short role = 0; role < ROLES; role++) {
+    for (int role = 0; role < ROLES; role++) {
         struct style style = theme->styles[palette][role];
         terminal->attributes[role] = (style.attributes & ATTRIBUTE_BOLD ? A_BOLD : 0) |
                                      (style.attributes & ATTRIBUTE_DIM ? A_DIM : 0) |

@@ -24,12 +24,6 @@ void app_say(struct app *app, const char *format, ...)
     buffer_add(&app->message, text);
 }
 
-bool app_check(struct app *app, bool ok)
-{
-    app->failed |= !ok;
-    return ok;
-}
-
 void app_remember(struct app *app)
 {
     if (app->history.count == MAX_HISTORY)

@@ -157,7 +157,11 @@ struct layout layout_for(int height, bool has_details);
 PRINTF_LIKE(2) void app_say(struct app *app, const char *format, ...);
 
 /* Notes a failure to get memory, and passes `ok` on. */
-bool app_check(struct app *app, bool ok);
+static inline bool app_check(struct app *app, bool ok)
+{
+    app->failed |= !ok;
+    return ok;
+}
 
 /* Makes the present place a step in the history. */
 void app_remember(struct app *app);

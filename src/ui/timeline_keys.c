@@ -20,7 +20,7 @@ static void select_event(struct app *app, event_id id)
 static event_id op_in_column(struct app *app, const struct device *device, int column)
 {
     event_id *ops = array_new((size_t)app->place.viewport.columns, sizeof *ops), op = NONE;
-    if (app_check(app, ops != NULL) && ops) {
+    if (app_check(app, ops != NULL)) {
         project_ops(app->profile, device, &app->place.viewport, ops);
         op = ops[column];
     }
