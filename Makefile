@@ -36,8 +36,8 @@ SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Iinclude -I$(BUILD) $(patsubst -I%,-isyst
 TEST_FLAGS = -Isrc -Itests $(patsubst -I%,-isystem %,$(CMOCKA_CFLAGS))
 # Hidden, so that no function of ours takes the place of a library's that has the same name.
 FLAGS_OF_SOURCE = $(SOURCE_FLAGS) $(if $(filter tests/%,$<),$(TEST_FLAGS),-fvisibility=hidden)
-# libstdc++ is here for its demangler alone.
-SYSTEM_LIBS = -lstdc++ -lm -pthread $(LDLIBS)
+# libsupc++, the static core of libstdc++, is here for its demangler alone.
+SYSTEM_LIBS = -lsupc++ -lm -pthread $(LDLIBS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 # Announces a step on one line, or with V=1 lets make print the command.

@@ -1,9 +1,6 @@
 #include "kprof/model/kernel_name.h"
 
-/* From libstdc++, which has no C header for it. */
-char *cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status) __asm__("__cxa_demangle");
-
-enum { MAX_MANGLED_LENGTH = 4096, MAX_SHOWN_ARGUMENTS = 8 };
+enum { MAX_SHOWN_ARGUMENTS = 8 };
 
 /* Kernels that only carry another, and templates that only carry a functor or describe its operands. */
 static const char carriers[] = "Kernel Kernel2 device_kernel _kernel_agent";
@@ -13,15 +10,6 @@ static const char plumbing[] = "gpu_kernel_impl gpu_kernel_impl_nocast gpu_index
                                "TensorCwiseUnaryOp TensorCwiseNullaryOp "
                                "BinaryOpListAlphaFunctor BinaryOpScalarFunctor BinaryOpScalarListFunctor "
                                "UnaryOpFunctor operator lambda void";
-
-void name_add_demangled(struct buffer *out, const char *symbol)
-{
-    int status = 0;
-    char *readable = strlen(symbol) <= MAX_MANGLED_LENGTH ? cxa_demangle(symbol, NULL, NULL, &status) : NULL;
-    buffer_add(out, readable ? readable : symbol);
-    out->failed |= status == -1;
-    free(readable);
-}
 
 static bool is_word_character(char character)
 {
@@ -262,6 +250,14 @@ void name_add_fitted(struct buffer *out, const char *name, int width)
         width--;
     }
 
+    /* Kernels from xmma differ only after a long run of types and layouts. */
+    const char *tile = strstr(rest, "_tilesize");
+    if (tile && text_width(rest) > width && width >= 24 && tile - rest > width / 2) {
+        struct slice head = text_prefix(rest, width / 2 - 2);
+        buffer_printf(out, "%.*s…", (int)head.length, head.text);
+        width -= width / 2 - 1;
+        rest = tile + strlen("_tilesize");
+    }
     bool is_cut = text_width(rest) > width;
     buffer_append(out, rest, text_prefix(rest, width - is_cut).length);
     if (is_cut && width > 0)

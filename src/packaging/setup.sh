@@ -42,8 +42,8 @@ x86_64-*) architecture=amd64 ;;
 esac
 
 if [ -n "$CROSS" ]; then
-    library_path "$CC" libstdc++.a > /dev/null || missing="$missing g++-$(echo "$CROSS" | tr _ -)"
-elif ! library_path "$CC" libstdc++.so > /dev/null; then
+    library_path "$CC" libsupc++.a > /dev/null || missing="$missing g++-$(echo "$CROSS" | tr _ -)"
+elif ! library_path "$CC" libsupc++.a > /dev/null; then
     # The library without the C++ compiler, where gcc's version says which one fits.
     version=$(gcc -dumpversion 2> /dev/null) || version=
     missing="$missing $(if [ -n "$version" ]; then echo "libstdc++-${version%%.*}-dev"; else echo g++; fi)"
@@ -64,12 +64,9 @@ for goal; do
     lint) need_program clang-format clang-format && need_program clang-tidy clang-tidy ;;
     fuzz) library_path clang "libclang_rt.fuzzer-$(uname -m).a" > /dev/null ||
         missing="$missing clang libclang-rt-dev" ;;
-    bench | pictures) need_program python3 python3 ;;
-    deb)
-        need_program dpkg-shlibdeps dpkg-dev
-        # A dependency can be named only from the target's own package, not from the cross compiler's copy.
-        [ -z "$CROSS" ] || [ -e "/usr/lib/$CROSS/libstdc++.so.6" ] || missing="$missing libstdc++6:$architecture"
-        ;;
+    bench) need_program python3 python3 ;;
+    pictures) python3 -c 'import PIL' 2> /dev/null || missing="$missing python3-pil fonts-dejavu-core" ;;
+    deb) need_program dpkg-shlibdeps dpkg-dev ;;
     dist) need_program git git ;;
     esac
 done

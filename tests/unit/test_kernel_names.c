@@ -17,6 +17,14 @@ static void what_cannot_be_demangled_stays(void **state)
     assert_rewrites(name_add_demangled, "_ZN2nn4gemmILi4EEEvPf", "void nn::gemm<4>(float*)");
     assert_rewrites(name_add_demangled, "N5torch8autograd9GraphRootE", "torch::autograd::GraphRoot");
     assert_rewrites(name_add_demangled, "_Z99short", "_Z99short");
+
+    /* Each argument names the one before it twice, so the last would take terabytes. */
+    struct buffer bomb = {0};
+    buffer_add(&bomb, "_Z1f1AIiiE");
+    for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+        buffer_printf(&bomb, "S_IS%c_S%c_E", *digit, *digit);
+    assert_rewrites(name_add_demangled, buffer_text(&bomb), buffer_text(&bomb));
+    buffer_free(&bomb);
 }
 
 static void short_names_keep_what_the_kernel_does(void **state)
