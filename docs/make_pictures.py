@@ -21,7 +21,7 @@ BASIC: List[Colour] = [
     (36, 114, 200), (188, 63, 188), (17, 168, 205), (229, 229, 229),
 ]  # fmt: skip
 PICTURES = {
-    "timeline": ["2", "Enter", "Enter", "s"],
+    "timeline": ["2", "Enter", "j", "Enter", "s"],
     "ops": ["3", "j", "j", "j"],
     "idle": ["4", "j", "Enter"],
     "summary": ["8"],
@@ -120,12 +120,12 @@ def capture(command: Sequence[str], keys: Sequence[str], columns: int, rows: int
 
 
 def main() -> None:
-    columns, rows = 100, 26
+    columns, rows = 100, 24
     for name, keys in PICTURES.items():
         screen = capture([sys.argv[1], "--demo"], keys, columns, rows)
         path = Path(__file__).resolve().parent / "pictures" / (name + ".png")
         path.parent.mkdir(exist_ok=True)
-        render(screen, columns, rows).quantize(128).save(path, optimize=True)
+        render(screen, columns, rows).save(path, optimize=True)
 
 
 if __name__ == "__main__":
