@@ -15,10 +15,14 @@ enum { KIND, NAME, BASE_COUNT, COUNT, BASE_TOTAL, TOTAL, CHANGE, CHANGE_PERCENT,
 enum side { BASE, NEW, SIDES };
 
 static const struct column columns[COLUMNS] = {
-    {"kind", "kind", COLUMN_TEXT, 3},         {"name", NULL, COLUMN_TEXT, 0},
-    {"base_count", "was", COLUMN_COUNT, 5},   {"count", "count", COLUMN_COUNT, 5},
-    {"base_ns", "before", COLUMN_TIME, 2},    {"total_ns", "after", COLUMN_TIME, 2},
-    {"delta_ns", "change", COLUMN_CHANGE, 1}, {"delta_percent", "by", COLUMN_PERCENT, 4},
+    {"kind", "kind", COLUMN_TEXT, 3},
+    {"name", NULL, COLUMN_TEXT, 0},
+    {"base_count", "count was", COLUMN_COUNT, 5},
+    {"count", "count", COLUMN_COUNT, 5},
+    {"base_ns", "before", COLUMN_TIME, 2},
+    {"total_ns", "after", COLUMN_TIME, 2},
+    {"delta_ns", "change", COLUMN_CHANGE, 1},
+    {"delta_percent", "by", COLUMN_PERCENT, 4},
     {NULL, "name", COLUMN_SUBJECT, 0},
 };
 

@@ -8,7 +8,7 @@ enum { DEVICE, START, DURATION, PHASE, CAUSE, CAUSE_TIME, DETAIL, BEFORE, AFTER,
 enum { CAUSES_PER_LINE = 3 };
 
 static const struct column columns[] = {
-    {"device", "GPU", COLUMN_NUMBER, 5},     {"start_ns", "start", COLUMN_INSTANT, 4},
+    {"device", "GPU", COLUMN_NUMBER, 2},     {"start_ns", "start", COLUMN_INSTANT, 4},
     {"duration_ns", "idle", COLUMN_TIME, 1}, {"phase", "phase", COLUMN_TEXT, 3},
     {"cause", "cause", COLUMN_TEXT, 1},      {"cause_ns", "cause time", COLUMN_TIME, 6},
     {"detail", NULL, COLUMN_TEXT, 0},        {"before", NULL, COLUMN_TEXT, 0},

@@ -15,6 +15,7 @@ void totals_add(struct totals *totals, const struct totals *more)
     totals->compute_ns += more->compute_ns;
     totals->kernel_ns += more->kernel_ns;
     totals->tensor_ns += more->tensor_ns;
+    totals->unsure_ns += more->unsure_ns;
     totals->work += more->work;
     totals->kernels += more->kernels;
     totals->first_ns = MIN(totals->first_ns, more->first_ns);
@@ -35,6 +36,7 @@ void totals_add_work(struct totals *totals, const struct profile *profile, event
         .compute_ns = name_is_compute(name) ? duration_ns : 0,
         .kernel_ns = name->kind == EVENT_KERNEL ? duration_ns : 0,
         .tensor_ns = name->tensor_use == TENSOR_YES ? duration_ns : 0,
+        .unsure_ns = name->tensor_use == TENSOR_UNKNOWN ? duration_ns : 0,
         .first_ns = event->start_ns,
         .last_ns = event->end_ns,
         .longest_ns = duration_ns,

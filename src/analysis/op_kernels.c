@@ -25,7 +25,8 @@ struct pair {
 struct pairs {
     struct numbering keys;
     VECTOR(struct pair) all;
-    int64_t compute_ns, tensor_ns, listed_ns;
+    struct totals compute;
+    int64_t listed_ns;
 };
 
 static struct cell pair_cell(struct table *table, uint32_t row, int column)
@@ -46,7 +47,7 @@ static struct cell pair_cell(struct table *table, uint32_t row, int column)
 static struct target pair_target(const struct table *table, uint32_t row)
 {
     event_id longest = ((const struct pair *)table->data)[row].longest;
-    return (struct target){TARGET_EVENT, longest, longest, false};
+    return (struct target){TARGET_NAME_IN_OP, event_label(table->profile, longest)->name, longest, false};
 }
 
 static bool add_work(const struct profile *profile, struct pairs *pairs, event_id work)
@@ -79,8 +80,7 @@ static bool fill(struct table *table, struct pairs *pairs, bool missed_only)
             const struct name *name = event_name(profile, work);
             if (!name_is_compute(name) || !scope_has(table->scope, work))
                 continue;
-            pairs->compute_ns += event_duration(event_at(profile, work));
-            pairs->tensor_ns += name->tensor_use == TENSOR_YES ? event_duration(event_at(profile, work)) : 0;
+            totals_add_work(&pairs->compute, profile, work);
             if (!missed_only || (has_cores && misses_tensor_cores(name)))
                 ok = ok && add_work(profile, pairs, work);
         }
@@ -116,11 +116,12 @@ bool build_tensor_cores(struct table *table)
         return true;
     }
     table->empty = "No matrix-multiply or convolution kernel is known to miss them.";
-    table->note =
-        arena_printf(&table->arena,
-                     "Going by kernel names, %s of %s ran on Tensor Cores.\nMatrix multiplies and "
-                     "convolutions that could, but do not, take %s.",
-                     format_share(pairs.tensor_ns, pairs.compute_ns).text, format_time(pairs.compute_ns).text,
-                     format_share(pairs.listed_ns, pairs.compute_ns).text);
+    int64_t whole_ns = pairs.compute.compute_ns;
+    table->note = arena_printf(
+        &table->arena,
+        "Going by kernel names, %s of %s ran on Tensor Cores, and %s is unknown.\nMatrix multiplies and "
+        "convolutions that could, but do not, take %s.",
+        format_share(pairs.compute.tensor_ns, whole_ns).text, format_time(whole_ns).text,
+        format_share(pairs.compute.unsure_ns, whole_ns).text, format_share(pairs.listed_ns, whole_ns).text);
     return true;
 }

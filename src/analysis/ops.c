@@ -100,7 +100,10 @@ static struct cell op_cell(struct table *table, uint32_t row, int column)
     case TENSOR: return cell_integer(total->owned.tensor_ns);
     case OTHERS: return cell_integer(total->other_threads_ns);
     case TENSOR_SHARE:
-        return cell_percent(total->owned.tensor_ns, rows->has_tensor_cores ? total->owned.compute_ns : 0);
+        /* The share is a lower bound, which says nothing once much is unknown. */
+        if (!rows->has_tensor_cores || total->owned.unsure_ns > total->owned.compute_ns / 4)
+            return cell_unknown();
+        return cell_percent(total->owned.tensor_ns, total->owned.compute_ns);
     case SHARE: return cell_percent(total->owned.gpu_ns, rows->gpu_ns);
     default: return naming_cell(table, row, rows->fields[column]);
     }
@@ -127,6 +130,10 @@ static void choose_columns(struct table *table, struct op_rows *rows, bool has_w
         rows->fields[table->column_count] = field;
         rows->columns[table->column_count++] = all_columns[field];
     }
+    /* Shapes need the room, and go with the question of Tensor Cores. */
+    for (int column = 0; rows->grouping == TARGET_SHAPE && column < table->column_count; column++)
+        if (rows->fields[column] == CPU || rows->fields[column] == SELF || rows->fields[column] == OTHERS)
+            rows->columns[column].priority = 8;
     table->columns = rows->columns;
     table->descending = true;
 }
@@ -225,15 +232,18 @@ bool build_shapes(struct table *table)
     struct op_rows *rows = open_rows(table, TARGET_SHAPE);
     struct shapes shapes = {profile, arena_array(&table->arena, profile->labels.count, sizeof(uint32_t))};
     struct intern keys = {0};
-    bool ok = rows && shapes.of_label;
+    bool ok = rows && shapes.of_label, has_shapes = false;
     for (size_t i = 0; ok && i < profile->labels.count; i++) {
         if (profile->names.items[profile->labels.items[i].name].kind != EVENT_RANGE)
             continue;
+        has_shapes |= *profile->labels.items[i].params != '\0';
         buffer_printf(table_text(table), "%u %s", profile->labels.items[i].name,
                       profile->labels.items[i].params);
         ok = (shapes.of_label[i] = intern_add(&keys, table->text.data, table->text.length)) != NONE;
     }
     ok = ok && fill(table, rows, group_by_shape, &shapes, (uint32_t)keys.keys.count * 2);
+    if (!has_shapes && keys.keys.count)
+        table->note = "No shapes were recorded. In PyTorch, pass record_shapes=True.";
     intern_free(&keys);
     return ok;
 }

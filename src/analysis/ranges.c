@@ -24,7 +24,7 @@ static const struct column columns[] = {
     {"start_ns", "start", COLUMN_INSTANT, 1},
     {"duration_ns", "CPU", COLUMN_TIME, 2},
     {"pid", NULL, COLUMN_NUMBER, 0},
-    {"tid", "thread", COLUMN_NUMBER, 6},
+    {"tid", "thread", COLUMN_NUMBER, 3},
     {"depth", NULL, COLUMN_NUMBER, 0},
     {"domain", "domain", COLUMN_TEXT, 8},
     {"text", NULL, COLUMN_TEXT, 0},

@@ -7,14 +7,9 @@ enum { START, DURATION, DEVICE, STREAM, THREAD, BYTES, QUEUED, OP };
 
 static const struct column columns[] = {
     {"start_ns", "start", COLUMN_INSTANT, 2}, {"duration_ns", "duration", COLUMN_TIME, 1},
-    {"device", "GPU", COLUMN_NUMBER, 5},      {"stream", "stream", COLUMN_NUMBER, 4},
+    {"device", "GPU", COLUMN_NUMBER, 3},      {"stream", "stream", COLUMN_NUMBER, 4},
     {"tid", "thread", COLUMN_NUMBER, 7},      {"bytes", "bytes", COLUMN_BYTES, 3},
     {"queued_ns", "queued", COLUMN_TIME, 6},  {"op", "op", COLUMN_SUBJECT, 0},
-};
-
-struct wanted {
-    uint32_t name;
-    bool borrowed;
 };
 
 static struct cell run_cell(struct table *table, uint32_t row, int column)
@@ -40,19 +35,31 @@ static struct cell run_cell(struct table *table, uint32_t row, int column)
     }
 }
 
-static bool is_wanted(const struct table *table, event_id id, const void *context)
+static uint32_t op_name_of(const struct profile *profile, event_id id)
 {
-    const struct wanted *wanted = context;
-    return event_label(table->profile, id)->name == wanted->name &&
-           (wanted->borrowed ? scope_borrows(table->scope, id) : scope_has(table->scope, id));
+    event_id op = event_op(profile, id);
+    return op == NONE ? NONE : event_label(profile, op)->name;
 }
 
-bool build_runs(struct table *table, uint32_t name, bool borrowed)
+bool is_run_of(const struct profile *profile, const struct scope *scope, struct target name, event_id id)
+{
+    return event_label(profile, id)->name == name.id &&
+           (name.is_borrowed ? scope_borrows(scope, id) : scope_has(scope, id)) &&
+           (name.kind == TARGET_NAME || op_name_of(profile, id) == op_name_of(profile, name.event));
+}
+
+static bool is_wanted(const struct table *table, event_id id, const void *name)
+{
+    return is_run_of(table->profile, table->scope, *(const struct target *)name, id);
+}
+
+bool build_runs(struct table *table, struct target name)
 {
     table_set_columns(table, columns);
     table->cell = run_cell;
     table->sort_column = DURATION;
     table->descending = true;
-    enum track_kind track = table->profile->names.items[name].kind == EVENT_CALL ? TRACK_CUDA : TRACK_STREAM;
-    return table_of_events(table, track, is_wanted, &(struct wanted){name, borrowed}) != NULL;
+    enum track_kind track =
+        table->profile->names.items[name.id].kind == EVENT_CALL ? TRACK_CUDA : TRACK_STREAM;
+    return table_of_events(table, track, is_wanted, &name) != NULL;
 }

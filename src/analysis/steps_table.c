@@ -75,7 +75,9 @@ bool build_steps(struct table *table)
     table->cell = step_cell;
     table->target = step_target;
     table->sort_column = STEP;
-    table->empty = table->analysis->step_pattern
+    table->empty = !table->profile->work_in_file
+                       ? "No GPU work was recorded, so there are no steps of it. The diagnosis says why."
+                   : table->analysis->step_pattern
                        ? "No steps: no op matches the pattern given with --step."
                        : "No steps: no range, graph or sequence of kernels repeats here. Put an NVTX range "
                          "around each iteration, or name one with --step.";

@@ -23,17 +23,35 @@ struct session {
     size_t typed_count;
 };
 
-static struct app_setup setup_for(struct workspace *workspace, const struct options *options)
+static const char *describe_restriction(const struct options *options, struct arena *arena)
 {
-    return (struct app_setup){&workspace->main.analysis,
-                              &workspace->main.scope,
-                              options->op_pattern,
-                              {options->path, options->base_path},
-                              NULL,
-                              NULL};
+    struct buffer text = {0};
+    if (options->op_pattern)
+        buffer_printf(&text, ", %s", options->op_pattern);
+    if (options->device != UNKNOWN)
+        buffer_printf(&text, ", GPU %s", format_count(options->device).text);
+    if (options->from_ns != UNKNOWN)
+        buffer_printf(&text, options->to_ns == UNKNOWN ? ", from %s" : ", %s",
+                      format_time(options->from_ns).text);
+    if (options->to_ns != UNKNOWN)
+        buffer_printf(&text, options->from_ns == UNKNOWN ? ", up to %s" : " to %s",
+                      format_time(options->to_ns).text);
+    const char *restriction = text.length ? arena_printf(arena, "%s", text.data + strlen(", ")) : NULL;
+    buffer_free(&text);
+    return restriction;
 }
 
-/* A load that is over at once shows nothing. Keys other than those that cancel wait for the browser. */
+static struct app_setup setup_for(struct workspace *workspace, const struct options *options)
+{
+    return (struct app_setup){
+        .analysis = &workspace->main.analysis,
+        .scope = &workspace->main.scope,
+        .restriction = describe_restriction(options, &workspace->main.analysis.arena),
+        .profile_paths = {options->path, options->base_path},
+    };
+}
+
+/* A load that is over at once shows nothing. Keys other than q wait for the browser. */
 static bool show_progress(void *context, const char *stage, double fraction)
 {
     struct session *session = context;
@@ -43,7 +61,7 @@ static bool show_progress(void *context, const char *stage, double fraction)
     uint32_t key = 0;
     for (enum input input = INPUT_NONE;
          (input = terminal_read(session->terminal, false, &key)) != INPUT_NONE;) {
-        if (input >= INPUT_STOP || (input == INPUT_KEY && (key == 'q' || key == PRESS_ESCAPE)))
+        if (input >= INPUT_STOP || (input == INPUT_KEY && key == 'q'))
             return false;
         if (input == INPUT_KEY && session->typed_count < MAX_TYPED_AHEAD)
             session->typed_ahead[session->typed_count++] = key;
@@ -136,12 +154,6 @@ static bool play(struct app *app, const char *keys, struct canvas *canvas, struc
     return !app_failed(app) || fail_memory(error);
 }
 
-static bool keep_going(void *context, const char *stage, double fraction)
-{
-    (void)context, (void)stage, (void)fraction;
-    return !signals_stop_requested();
-}
-
 bool command_play(const struct options *options, const struct settings *settings, FILE *out,
                   struct error *error)
 {
@@ -150,7 +162,8 @@ bool command_play(const struct options *options, const struct settings *settings
     struct buffer text = {0};
     struct app *app = NULL;
     signals_catch_stops();
-    bool ok = workspace_open(&workspace, options, TRACKS_ALL, &(struct progress){keep_going, NULL}, error);
+    bool ok = workspace_open(&workspace, options, TRACKS_ALL,
+                             &(struct progress){signals_allow_progress, NULL}, error);
     signals_release_stops();
     if (ok) {
         struct app_setup setup = setup_for(&workspace, options);

@@ -23,12 +23,6 @@ void print_message(FILE *out, const char *message)
     buffer_free(&clean);
 }
 
-static bool keep_going(void *context, const char *stage, double fraction)
-{
-    (void)context, (void)stage, (void)fraction;
-    return !signals_stop_requested();
-}
-
 static void print_file_warnings(const struct printer *printer, const struct profile *profile)
 {
     struct buffer text = {0};
@@ -157,7 +151,7 @@ bool command_print(const struct options *options, FILE *out, FILE *notes, struct
         report = &reports[options->base_path ? REPORT_DIFF : REPORT_SUMMARY];
 
     /* While temporary files exist, a signal only asks to stop, so that they are removed. */
-    struct progress progress = {keep_going, NULL};
+    struct progress progress = {signals_allow_progress, NULL};
     struct workspace workspace;
     signals_catch_stops();
     bool ok = workspace_open(&workspace, options,

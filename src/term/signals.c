@@ -58,6 +58,12 @@ int signals_stop_requested(void)
     return stop_signal;
 }
 
+bool signals_allow_progress(void *context, const char *stage, double fraction)
+{
+    (void)context, (void)stage, (void)fraction;
+    return !stop_signal;
+}
+
 void signals_catch_terminal(void)
 {
     signals_catch_stops();

@@ -78,13 +78,13 @@ const char *app_clipboard(const struct app *app)
 
 static enum effect copy_name(struct app *app)
 {
-    struct target target = current_target(app);
-    if (target.event == NONE) {
+    const char *name = current_name(app);
+    if (!name) {
         app_say(app, "Nothing with a name is selected.");
         return EFFECT_NONE;
     }
     buffer_clear(&app->clipboard);
-    text_add_clean(&app->clipboard, event_name(app->profile, target.event)->text, "");
+    text_add_clean(&app->clipboard, name, "");
     app_say(app, "Sent to the terminal's clipboard: %s", app_clipboard(app));
     return EFFECT_COPY;
 }

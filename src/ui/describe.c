@@ -1,5 +1,9 @@
 #include "describe.h"
 
+#include "jumps.h"
+#include "list.h"
+
+#include "kprof/analysis/event_rows.h"
 #include "kprof/analysis/gaps.h"
 #include "kprof/analysis/op_totals.h"
 #include "kprof/analysis/recipes.h"
@@ -23,7 +27,7 @@ static void measure_spread(const struct profile *profile, const struct scope *sc
         FOR_EACH_EVENT (id, track) {
             const struct event *event = &track->events.items[id - track->first];
             if (profile->labels.items[event->label].name != target.id ||
-                !(target.is_borrowed ? scope_borrows(scope, id) : scope_has(scope, id)))
+                !is_run_of(profile, scope, target, id))
                 continue;
             event_id op = event_op(profile, id);
             spread->bins[(int)MIN((double)event_duration(event) * bins_per_ns, HISTOGRAM_BINS - 1)]++;
@@ -90,6 +94,8 @@ static void describe_gap(const struct app *app, uint32_t index, struct buffer *t
     const struct profile *profile = app->profile;
     struct gap gap = gap_at(profile, app->analysis->gaps, index);
     struct explanation why = gap_explain(profile, &gap, &(uint32_t){NONE});
+    if (profile->devices.count > 1)
+        buffer_printf(text, "GPU %s: ", format_count(gap.device->id).text);
     buffer_printf(text, "Idle %s: %s\n", format_time(gap_duration(&gap)).text, cause_meaning(why.cause));
     for (enum cause cause = 0, listed = 0; cause < CAUSES; cause++)
         if (why.shares_ns[cause])
@@ -125,10 +131,48 @@ static void describe_step(const struct app *app, uint32_t index, struct buffer *
                   event_name(app->profile, step->longest)->short_text);
 }
 
-const char *describe(struct app *app, struct target target, const struct scope *scope)
+void describe_row(const struct app *app, struct list *list, struct buffer *text)
+{
+    struct table *table = &list->table;
+    const char *separator = "\n";
+    for (int column = 0; list->count && list->subject >= 0 && column < table->column_count; column++) {
+        struct cell cell = table->cell(table, list_row(list, app->place.page.cursor), column);
+        if (!table->columns[column].title || column == list->subject || cell.kind == CELL_UNKNOWN)
+            continue;
+        buffer_printf(text, "%s%s ", separator, table->columns[column].title);
+        cell_add_readable(text, cell, table->columns[column].type);
+        separator = " · ";
+    }
+}
+
+static bool is_comparison(const struct list *list)
+{
+    return list && list->count && (list->key.kind == REPORT_DIFF || list->key.kind == LIST_STEP_DIFF);
+}
+
+/* A row of a comparison may be in the base profile only, so its name comes from the table. */
+const char *current_name(struct app *app)
+{
+    struct list *list = app->place.view == VIEW_TIMELINE ? NULL : list_current(app);
+    for (int column = 0; is_comparison(list) && column < list->table.column_count; column++)
+        if (list->table.columns[column].key && strcmp(list->table.columns[column].key, "name") == 0)
+            return list->table.cell(&list->table, list_row(list, app->place.page.cursor), column).text;
+    event_id event = current_target(app).event;
+    return event == NONE ? NULL : event_name(app->profile, event)->text;
+}
+
+const char *describe(struct app *app, struct list *list)
 {
     struct buffer *text = &app->described.text;
-    if (target.kind == TARGET_NAME && target_equals(target, app->described.target) &&
+    struct target target = current_target(app);
+    if (is_comparison(list) && target.kind != TARGET_GAP) {
+        app->described.target = NO_TARGET;
+        buffer_clear(text);
+        buffer_add(text, current_name(app));
+        describe_row(app, list, text);
+        return buffer_text(text);
+    }
+    if (target_is_name(target) && target_equals(target, app->described.target) &&
         app->described.limit == app->place.limit &&
         target_equals(app->described.within, app->place.page.key.within))
         return buffer_text(text);
@@ -137,8 +181,8 @@ const char *describe(struct app *app, struct target target, const struct scope *
     app->described.within = app->place.page.key.within;
 
     buffer_clear(text);
-    if (target.kind == TARGET_NAME)
-        describe_name(app, target, scope, text);
+    if (list && target_is_name(target))
+        describe_name(app, target, list->table.scope, text);
     else if (target.kind == TARGET_GAP)
         describe_gap(app, target.id, text);
     else if (target.kind == TARGET_STEP)

@@ -94,6 +94,8 @@ static void describe_work(struct app *app, event_id id, struct buffer *text)
     int64_t bytes = work_bytes(profile, id), queued_ns = work_queued_ns(profile, id);
     buffer_printf(text, "%s\n%s", name->text, format_time(event_duration(work)).text);
     add_number(text, "stream ", event_track(profile, id)->key.id, "");
+    if (queued_ns != UNKNOWN)
+        buffer_printf(text, " · queued %s", format_time(queued_ns).text);
     add_dimensions(text, "grid", geometry.grid);
     add_dimensions(text, "block", geometry.block);
     add_number(text, "", geometry.registers, " regs");
@@ -101,8 +103,6 @@ static void describe_work(struct app *app, event_id id, struct buffer *text)
         buffer_printf(text, " · %s", format_bytes(bytes).text);
     if (bytes != UNKNOWN && bytes < INT64_MAX / SECOND && event_duration(work) > 0)
         buffer_printf(text, " at %s/s", format_bytes(bytes * SECOND / event_duration(work)).text);
-    if (queued_ns != UNKNOWN)
-        buffer_printf(text, " · queued %s", format_time(queued_ns).text);
     if (name->kind == EVENT_GRAPH)
         buffer_add(text, "\n" RECIPE_FOR_GRAPH_NODES);
     add_path(text, profile, work_owner(profile, id));

@@ -35,34 +35,45 @@ static void draw_tabs(const struct app *app, struct canvas *canvas)
     }
 }
 
-static void add_busy(struct buffer *text, const struct app *app)
+/* Over what the timeline has in view, what a table is limited to, or the first kernel to the last. */
+static void add_busy(struct buffer *text, const struct app *app, const struct list *list)
 {
     const struct profile *profile = app->profile;
-    bool in_view = app->place.view == VIEW_TIMELINE;
-    int64_t from_ns = in_view ? app->place.viewport.start_ns : app->timeline->opening_from_ns;
-    int64_t to_ns = in_view ? viewport_end(&app->place.viewport) : app->timeline->opening_to_ns, busy_ns = 0;
+    const struct scope *scope =
+        list && list->table.scope->members && list->table.scope->from_ns < list->table.scope->to_ns
+            ? list->table.scope
+            : NULL;
+    int64_t from_ns = !list   ? app->place.viewport.start_ns
+                      : scope ? scope->from_ns
+                              : app->timeline->opening_from_ns;
+    int64_t to_ns = !list   ? viewport_end(&app->place.viewport)
+                    : scope ? scope->to_ns
+                            : app->timeline->opening_to_ns,
+            busy_ns = 0;
     for (size_t i = 0; i < profile->devices.count; i++)
         busy_ns +=
             lane_busy(&profile->devices.items[i].busy, from_ns, to_ns) / (int64_t)profile->devices.count;
+    buffer_printf(text, "GPU busy %s", format_share(busy_ns, to_ns - from_ns).text);
     if (profile->devices.count == 0)
-        buffer_add(text, "GPU busy 0%: no work");
+        buffer_add(text, ": no work");
+    else if (list)
+        buffer_add(text, scope ? " of this part" : " of kernel span");
     else
-        buffer_printf(text, "GPU busy %s of %s%s", format_share(busy_ns, to_ns - from_ns).text,
-                      format_time(to_ns - from_ns).text, in_view ? " in view" : " span");
+        buffer_printf(text, " of %s in view", format_time(to_ns - from_ns).text);
 }
 
 /* The file and the device give way to the figures when room is short. */
-static void draw_header(struct app *app, struct canvas *canvas)
+static void draw_header(struct app *app, struct canvas *canvas, const struct list *list)
 {
     const struct profile *profile = app->profile;
     const char *device = profile->devices.count          ? profile->devices.items[0].name
                          : profile->listed_devices.count ? profile->listed_devices.items[0].name
                                                          : "";
-    const char *limit = app->place.limit ? app->place.limit->title : app->setup.op_pattern;
+    const char *limit = app->place.limit ? app->place.limit->title : app->setup.restriction;
     struct buffer *text = &app->scratch;
     buffer_clear(text);
     buffer_add(text, " · ");
-    add_busy(text, app);
+    add_busy(text, app, list);
     int room = canvas->width - 1 - text_width(buffer_text(text));
     int limit_width = limit ? MIN(text_width(limit) + 8, room * 2 / 3) : 0;
     room -= limit_width;
@@ -106,7 +117,19 @@ static void draw_timeline_rule(struct app *app, struct canvas *canvas, int y)
                  viewport->mark_ns == UNKNOWN ? ROLE_DIM : ROLE_WARNING);
 }
 
-static void draw_details(struct app *app, struct canvas *canvas, const struct list *list)
+/* Drops whole fields off the end of a line that is too long, since half a figure would mislead. */
+static struct slice whole_fields(struct slice line, int width)
+{
+    struct slice fitting = text_prefix(line.text, width);
+    if (fitting.length >= line.length)
+        return line;
+    for (size_t length = fitting.length; length > fitting.length * 2 / 3; length--)
+        if (text_starts(line.text + length, " · "))
+            return (struct slice){line.text, length};
+    return line;
+}
+
+static void draw_details(struct app *app, struct canvas *canvas, struct list *list)
 {
     struct rectangle area = layout_for(app->height, true).details;
     if (area.height == 0)
@@ -114,8 +137,8 @@ static void draw_details(struct app *app, struct canvas *canvas, const struct li
     canvas_fill(canvas, 0, area.top - 1, canvas->width, U'─', ROLE_DIM);
     if (!list && app->timeline->rows.count)
         draw_timeline_rule(app, canvas, area.top - 1);
-    const char *text = describe(app, current_target(app), list ? list->table.scope : app->setup.scope);
-    if (!*text && !list)
+    const char *text = describe(app, list);
+    if (!*text && !list && app->timeline->rows.count && row_lane(app->profile, app->place.viewport.row))
         canvas_text(canvas, 1, area.top, canvas->width - 1,
                     "Nothing is under the cursor. The keys , and . go to the row's nearest events.",
                     ROLE_DIM);
@@ -123,7 +146,8 @@ static void draw_details(struct app *app, struct canvas *canvas, const struct li
         struct slice content = text_wrap(&text, INT32_MAX);
         int x = 1, y = area.top + line;
         if (!slice_starts(content, PATH_LINE)) {
-            canvas_slice(canvas, x, y, canvas->width - x, content, line ? ROLE_TEXT : ROLE_HEADING);
+            canvas_slice(canvas, x, y, canvas->width - x, whole_fields(content, canvas->width - x),
+                         line ? ROLE_TEXT : ROLE_HEADING);
             continue;
         }
         buffer_clear(&app->scratch);
@@ -149,7 +173,7 @@ static const char *enter_meaning(struct app *app)
     if (app->place.page.key.kind == LIST_STEP_DIFF || target.kind == TARGET_GAP ||
         (target.kind == TARGET_EVENT && kind != EVENT_RANGE))
         return "timeline";
-    return target.kind == TARGET_NAME ? "runs" : "kernels";
+    return target_is_name(target) ? "runs" : "kernels";
 }
 
 /* As many of the view's keys as fit, and always the last three. */
@@ -178,7 +202,8 @@ static void draw_hints(struct app *app, struct canvas *canvas, int y)
         {"t", is_table ? "timeline" : NULL},
         {"f", on_timeline ? "fit" : NULL},
         {"i", on_timeline || is_table ? "details" : NULL},
-        {"z", on_timeline || is_table ? "limit" : NULL},
+        {"z", on_timeline || (is_table && (place->view == VIEW_OPS || place->view == VIEW_STEPS)) ? "limit"
+                                                                                                  : NULL},
         {"m", on_timeline ? "mark" : NULL},
         {"Space", on_timeline ? "fold" : NULL},
         {"e", is_table ? "save" : NULL},
@@ -196,7 +221,7 @@ static void draw_hints(struct app *app, struct canvas *canvas, int y)
     for (size_t i = 0; i < COUNT_OF(hints); i++) {
         if (!hints[i].meaning ||
             (i < first_kept &&
-             x + text_width(hints[i].keys) + text_width(hints[i].meaning) + 3 + kept_width > canvas->width))
+             x + text_width(hints[i].keys) + text_width(hints[i].meaning) + 3 + kept_width >= canvas->width))
             continue;
         x += canvas_text(canvas, x, y, canvas->width - x, hints[i].keys, ROLE_KEY) + 1;
         x += canvas_text(canvas, x, y, canvas->width - x, hints[i].meaning, ROLE_DIM) + 2;
@@ -234,7 +259,7 @@ void app_draw(struct app *app, struct canvas *canvas)
     if (!app->overlay.title && (!list || list->subject >= 0))
         draw_details(app, canvas, list);
     draw_tabs(app, canvas);
-    draw_header(app, canvas);
+    draw_header(app, canvas, list);
 
     if (app->prompt.kind != PROMPT_NONE)
         prompt_draw(app, canvas, canvas->height - 1);

@@ -80,6 +80,8 @@ void jump_to_view(struct app *app, enum view view)
     } else if (view != app->place.view || !app->place.page.is_root) {
         app_remember(app);
         enter_view(app, view);
+        if (view == VIEW_TIMELINE && app->place.selected_in_table)
+            timeline_follow(app, app->place.selection);
     }
 }
 
@@ -190,7 +192,7 @@ void jump_deeper(struct app *app)
     } else if (page->key.kind == LIST_STEP_DIFF || target.kind == TARGET_GAP ||
                (target.kind == TARGET_EVENT && !is_range)) {
         show_on_timeline(app, target);
-    } else if (target.kind == TARGET_NAME) {
+    } else if (target_is_name(target)) {
         open_list(app, app->place.view, LIST_RUNS, page->key.within, target);
     } else {
         open_contents(app, target);
@@ -276,6 +278,8 @@ void limit_to_selection(struct app *app)
 {
     const struct viewport *viewport = &app->place.viewport;
     struct limit limit = {.target = current_target(app)};
+    if (target_is_name(limit.target) && app->place.page.key.within.kind != TARGET_NONE)
+        limit.target = app->place.page.key.within;
     enum target_kind kind = limit.target.kind;
     event_id op = limit.target.event == NONE ? NONE : event_op(app->profile, limit.target.event);
     if (app->place.view == VIEW_TIMELINE && viewport->mark_ns != UNKNOWN) {
@@ -307,5 +311,6 @@ void limit_lift(struct app *app)
     if (app->place.limit)
         set_limit(app, NULL);
     else
-        app_say(app, "There is no limit to lift.");
+        app_say(app, app->setup.restriction ? "The command line set this limit, so it cannot be lifted here."
+                                            : "There is no limit to lift.");
 }

@@ -54,6 +54,9 @@ int list_choose_columns(const struct list *list, int width, int columns[MAX_COLU
 
 void list_act(struct app *app, enum action action);
 
+/* Makes the row under the cursor the selection of all views. */
+void list_select(struct app *app);
+
 /* Puts the cursor on the row of a target, unfolding the way to it. */
 bool list_reveal(struct app *app, struct target target);
 

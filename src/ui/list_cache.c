@@ -76,7 +76,7 @@ static bool build_own_table(struct table *table)
 {
     const struct list_key *key = table->data;
     if (key->kind == LIST_RUNS)
-        return build_runs(table, key->subject.id, key->subject.is_borrowed);
+        return build_runs(table, key->subject);
     return key->kind == LIST_STEP_DIFF ? build_step_diff(table, key->subject.id) : build_steady_idle(table);
 }
 

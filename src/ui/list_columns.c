@@ -32,9 +32,10 @@ static int measure_column(struct list *list, int column, struct buffer *text)
                                     ? 2 * (int)MIN(table->depths[table_row(table, position)], 20U) + 2
                                     : 0));
     }
-    bool names_the_obvious = !varies && of->priority >= 5 && (of->type == COLUMN_NUMBER || of->priority >= 8);
+    bool names_the_obvious =
+        !varies && (of->priority >= 8 || (of->key && slice_is_any(slice_of(of->key), "device tid")));
     bool is_telling =
-        of->priority <= ALWAYS_TELLING_PRIORITY ? is_known : !is_all_blank && !names_the_obvious;
+        !names_the_obvious && (of->priority <= ALWAYS_TELLING_PRIORITY ? is_known : !is_all_blank);
     if (column != list->subject && column != table->sort_column && !is_telling)
         return 0;
     width = of->type == COLUMN_TEXT    ? MIN(width, MAX_TEXT_WIDTH)

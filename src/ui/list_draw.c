@@ -4,8 +4,6 @@
 #include "kprof/base/units.h"
 #include "kprof/model/kernel_name.h"
 
-enum { MAX_NOTE_LINES = 4 };
-
 /* The lines above the rows. */
 struct list_layout {
     struct rectangle title, note, chart, rows;
@@ -16,7 +14,7 @@ static struct list_layout lay_out(const struct app *app, const struct list *list
     bool is_table = list->subject >= 0;
     struct rectangle body = layout_for(app->height, is_table).body;
     int note = draw_paragraphs(NULL, body, 0, 1, app->width - 2, list->table.note, ROLE_TEXT);
-    note = body.height < 8 ? 0 : MIN(note, body.height < 14 ? 2 : MAX_NOTE_LINES);
+    note = body.height < 8 ? 0 : MIN(note, body.height / 3 + 1);
     int chart = list->key.kind == REPORT_STEPS && list->table.row_count > 1 && body.height >= 14
                     ? MIN(body.height / 5, 8)
                     : 0;
@@ -55,6 +53,8 @@ static void add_title(struct buffer *text, const struct app *app, const struct l
         [LIST_STEP_DIFF] = "What took longer than in the median step",
     };
     buffer_add(text, titles[key->kind]);
+    if (key->kind == LIST_STEADY_IDLE && app->analysis->steps->count)
+        buffer_add(text, " from the first step to the last (v lists all)");
     if (key->kind == LIST_RUNS) {
         buffer_add(text, " of ");
         name_add_fitted(text, target_title(app, key->subject),
@@ -94,6 +94,13 @@ static void draw_step_chart(struct app *app, const struct list *list, struct can
     uint32_t current = list->count ? list_row(list, app->place.page.cursor) : NONE;
     canvas_right(canvas, left - 1, area.top, format_time(top_ns).text, ROLE_DIM);
     canvas_right(canvas, left - 1, area.top + height - 1, "0", ROLE_DIM);
+    if (count > bars) {
+        buffer_clear(&app->scratch);
+        buffer_printf(&app->scratch, "each bar is the slowest of %s steps",
+                      format_count((count + bars - 1) / bars).text);
+        int x = current < count / 2 ? canvas->width - 1 - text_width(buffer_text(&app->scratch)) : left;
+        canvas_text(canvas, x, area.top + height, canvas->width, buffer_text(&app->scratch), ROLE_DIM);
+    }
     for (int64_t bar = 0; bar < bars; bar++) {
         uint32_t first = (uint32_t)(bar * count / bars), end = (uint32_t)((bar + 1) * count / bars), step = 0;
         int64_t longest_ns = 0;
@@ -140,7 +147,7 @@ static void draw_subject(struct app *app, struct list *list, uint32_t row, struc
     if (list->table.depths) {
         /* Indents narrow, and then stop, so that a deep tree leaves room for its names. */
         int room = canvas->width - x, depth = (int)MIN(list->table.depths[row], 1000U);
-        x += MIN(room < 60 ? depth : 2 * depth, room / 2);
+        x += MIN(depth + MIN(depth, room / 8), room / 2);
         if (list->flags[row] & ROW_HAS_CHILDREN)
             canvas_put(canvas, x, y, list->flags[row] & ROW_IS_OPEN ? U'▾' : U'▸', role);
         x += 2;

@@ -90,10 +90,17 @@ void list_act(struct app *app, enum action action)
     if (page->cursor == before || !(list = list_current(app)))
         return;
     page->top = is_table ? scroll_to(page->top, page->cursor, list->count, page_size) : page->top;
-    event_id event = table_target(&list->table, list_row(list, page->cursor)).event;
+    list_select(app);
+}
+
+void list_select(struct app *app)
+{
+    const struct list *list = list_current(app);
+    event_id event =
+        list && list->count ? table_target(&list->table, list_row(list, app->place.page.cursor)).event : NONE;
     if (event != NONE) {
         app->place.selection = event;
-        app->place.viewport.gap = NONE;
+        app->place.selected_in_table = true;
     }
 }
 

@@ -23,14 +23,18 @@ void overlay_open_help(struct app *app)
 
 void overlay_open_details(struct app *app)
 {
-    const struct list *list = app->place.view == VIEW_TIMELINE ? NULL : list_current(app);
-    const char *text = describe(app, current_target(app), list ? list->table.scope : app->setup.scope);
+    struct list *list = app->place.view == VIEW_TIMELINE ? NULL : list_current(app);
+    const char *text = describe(app, list);
     if (!*text) {
         app_say(app, "Nothing is selected that has details.");
         return;
     }
     open_overlay(app, false);
     buffer_add(&app->overlay.text, text);
+    if (list && list->key.kind != REPORT_DIFF && list->key.kind != LIST_STEP_DIFF) {
+        buffer_add(&app->overlay.text, "\n");
+        describe_row(app, list, &app->overlay.text);
+    }
 }
 
 static struct rectangle text_area(const struct app *app)

@@ -18,6 +18,7 @@ void prompt_open(struct app *app, enum prompt_kind kind)
     }
     app->prompt.kind = kind;
     app->prompt.before = app->place;
+    memcpy(app->prompt.search_before, app->search, sizeof app->search);
     buffer_clear(&app->prompt.text);
 }
 
@@ -120,6 +121,8 @@ static void finish(struct app *app, enum prompt_kind kind)
             return;
         apply_pattern(app);
         remember_start(app);
+        if (app->place.view != VIEW_TIMELINE)
+            list_select(app);
     } else if (kind == PROMPT_GO_TO && text->length) {
         go_to_time(app);
     } else if (kind == PROMPT_SAVE) {
@@ -127,6 +130,12 @@ static void finish(struct app *app, enum prompt_kind kind)
             buffer_printf(text, "%s.csv", table_name(app));
         save_table(app, false);
     }
+}
+
+static void cancel(struct app *app)
+{
+    app->place = app->prompt.before;
+    memcpy(app->search, app->prompt.search_before, sizeof app->search);
 }
 
 static void remove_last_character(struct buffer *text)
@@ -152,7 +161,7 @@ void prompt_press(struct app *app, uint32_t key)
         else if (key == PRESS_ENTER)
             finish(app, kind);
         else
-            app->place = prompt->before;
+            cancel(app);
         return;
     }
     if (key == PRESS_BACKSPACE)

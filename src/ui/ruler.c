@@ -31,7 +31,7 @@ static void draw_map(const struct app *app, struct canvas *canvas, int left, int
     first = CLAMP(first, 0, whole.columns - 1);
     last = CLAMP(last, 0, whole.columns - 1);
 
-    canvas_text(canvas, 1, y, left - 2, "whole run", ROLE_DIM);
+    canvas_text(canvas, 1, y, left - 2, profile->is_partial ? "all loaded" : "whole run", ROLE_DIM);
     for (int column = 0; column < whole.columns; column++) {
         double fraction = busiest_in(app, viewport_edge(&whole, column), viewport_edge(&whole, column + 1));
         if (fraction >= 0)

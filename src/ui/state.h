@@ -87,7 +87,8 @@ struct viewport {
     int64_t cursor_ns, mark_ns; /* the mark may be UNKNOWN */
     struct row row;
     uint32_t top;
-    uint32_t gap; /* the idle gap on show, or NONE */
+    uint32_t lead_thread; /* shown before the others, or NONE */
+    uint32_t gap;         /* the idle gap on show, or NONE */
     const struct fold *folds;
 };
 
@@ -97,6 +98,7 @@ struct place {
     struct page roots[VIEWS]; /* each view's own table, as it was left */
     struct viewport viewport;
     event_id selection;
+    bool selected_in_table; /* so the timeline has yet to go there */
     const struct limit *limit;
 };
 
@@ -106,6 +108,7 @@ struct prompt {
     enum prompt_kind kind;
     struct buffer text;
     struct place before;
+    char search_before[MAX_PATTERN];
 };
 
 /* Help or details, over the view. */
@@ -171,6 +174,11 @@ void app_expect_wait(struct app *app);
 
 const struct fold *fold_add(struct app *app, const struct fold *folds, uint64_t key, bool is_open);
 bool fold_is_open(const struct fold *folds, uint64_t key, bool by_default);
+
+static inline bool target_is_name(struct target target)
+{
+    return target.kind == TARGET_NAME || target.kind == TARGET_NAME_IN_OP;
+}
 
 static inline enum key_context key_context_of(const struct app *app)
 {

@@ -78,12 +78,17 @@ void timeline_reset(struct app *app);
 void timeline_act(struct app *app, enum action action);
 struct target timeline_target(const struct app *app);
 void timeline_show(struct app *app, struct target target);
+void timeline_follow(struct app *app, event_id id); /* at the present zoom */
 void timeline_go_to(struct app *app, int64_t time_ns);
+
+/* NONE also when panning has left the selection behind. */
+event_id timeline_selection_at_cursor(const struct app *app);
 
 /* Unfolds the cursor's row, if it stands for others. */
 bool timeline_unfold(struct app *app);
 
-/* Selects the next event whose name matches app->search. Direction 0 is forward from the window's start. */
+/* Selects the next event whose name matches app->search, or that lies on the stream or thread it names.
+ * Direction 0 is forward from the window's start. */
 bool timeline_find(struct app *app, int direction);
 
 void timeline_draw(struct app *app, struct canvas *canvas);

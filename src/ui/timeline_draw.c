@@ -1,6 +1,7 @@
 /* Draws the timeline's rows. Each column costs one search, however many events it holds. */
 #include "timeline.h"
 
+#include "kprof/analysis/gaps.h"
 #include "kprof/base/units.h"
 #include "kprof/model/kernel_name.h"
 #include "kprof/model/ownership.h"
@@ -55,13 +56,12 @@ static enum role role_of(const struct profile *profile, event_id id)
                                  : (enum role)(ROLE_RANGE_1 + hash % 3);
 }
 
-static void draw_bar(struct painter *painter, event_id id, int column, int width, bool shows_links)
+static void draw_bar(struct painter *painter, event_id id, int column, int width)
 {
     struct canvas *canvas = painter->canvas;
     struct buffer *text = &painter->app->scratch;
     event_id selection = painter->app->place.selection;
-    bool is_selected = id == selection,
-         is_linked = shows_links && are_linked(painter->profile, id, selection);
+    bool is_selected = id == selection, is_linked = are_linked(painter->profile, id, selection);
     enum role role = is_selected ? ROLE_SELECTED : is_linked ? ROLE_RELATED : role_of(painter->profile, id);
     int x = painter->left + column;
     canvas_fill(canvas, x, painter->y, width, canvas->is_colourless ? U'─' : ' ', role);
@@ -76,13 +76,13 @@ static void draw_bar(struct painter *painter, event_id id, int column, int width
     canvas_text(canvas, x + 1, painter->y, width - 1, buffer_text(text), role);
 }
 
-static void draw_bars(struct painter *painter, bool shows_links)
+static void draw_bars(struct painter *painter)
 {
     for (int start = 0, end = 0; start < painter->viewport->columns; start = end) {
         while (end < painter->viewport->columns && painter->bars[end] == painter->bars[start])
             end++;
         if (painter->bars[start] != NONE)
-            draw_bar(painter, painter->bars[start], start, end - start, shows_links);
+            draw_bar(painter, painter->bars[start], start, end - start);
     }
 }
 
@@ -125,7 +125,30 @@ static void draw_lane(struct painter *painter, const struct lane *lane, bool has
         canvas_put(painter->canvas, painter->left + column, painter->y, level_character(fraction),
                    has_bars && holds_link(painter, lane, span) ? ROLE_RELATED_DENSE : role);
     }
-    draw_bars(painter, true);
+    draw_bars(painter);
+}
+
+/* An op with one column to itself is too narrow for a bar. */
+static void draw_ops(struct painter *painter, const struct device *device)
+{
+    const struct viewport *viewport = painter->viewport;
+    event_id *ops = painter->bars, previous = NONE;
+    project_ops(painter->profile, device, viewport, ops);
+    for (int column = 0; column < viewport->columns; column++) {
+        event_id op = ops[column];
+        if (op != NONE && op != previous && (column + 1 == viewport->columns || op != ops[column + 1])) {
+            int64_t busy_ns = lane_busy(&device->busy, viewport_edge(viewport, column),
+                                        viewport_edge(viewport, column + 1));
+            bool stands_out = op == painter->app->place.selection ||
+                              are_linked(painter->profile, op, painter->app->place.selection);
+            canvas_put(painter->canvas, painter->left + column, painter->y,
+                       level_character((double)busy_ns / (double)viewport->column_ns),
+                       stands_out ? ROLE_RELATED_DENSE : ROLE_DENSE);
+            ops[column] = NONE;
+        }
+        previous = op;
+    }
+    draw_bars(painter);
 }
 
 /* A sample fills its percentage of its period, so whole periods give the counter's mean. */
@@ -161,7 +184,7 @@ static void draw_anchors(struct painter *painter, struct row row)
         int middle = viewport_column(viewport, event->start_ns + event_duration(event) / 2);
         enum role role = i == 0 ? ROLE_SELECTED : ROLE_RELATED;
         if (last < 0)
-            canvas_put(painter->canvas, painter->left, painter->y, U'◀', role);
+            canvas_put(painter->canvas, painter->left - 1, painter->y, U'◀', role);
         else if (first == viewport->columns)
             canvas_put(painter->canvas, painter->left + first - 1, painter->y, U'▶', role);
         else if (event_duration(event) < viewport->column_ns)
@@ -296,8 +319,7 @@ static void draw_row(struct painter *painter, const struct shown_row *shown, boo
     if (!lane)
         return;
     if (shown->row.kind == ROW_OPS) {
-        project_ops(profile, &profile->devices.items[shown->row.index], viewport, painter->bars);
-        draw_bars(painter, true);
+        draw_ops(painter, &profile->devices.items[shown->row.index]);
     } else if (shown->row.kind == ROW_LANE &&
                profile->tracks.items[shown->row.index].key.kind == TRACK_COUNTER) {
         draw_counter(painter, lane);
@@ -306,7 +328,9 @@ static void draw_row(struct painter *painter, const struct shown_row *shown, boo
                   shown->row.kind == ROW_LANE ? ROLE_DENSE : ROLE_BUSY);
         draw_anchors(painter, shown->row);
     }
-    if (shown->row.kind == ROW_DEVICE && viewport->mark_ns != UNKNOWN) {
+    if (shown->row.kind == ROW_DEVICE && viewport->mark_ns != UNKNOWN &&
+        (viewport->gap == NONE ||
+         &gap_at(profile, painter->app->analysis->gaps, viewport->gap).device->busy == lane)) {
         int mark = viewport_column(viewport, viewport->mark_ns);
         draw_in_blanks(painter, MIN(mark, cursor), MAX(mark, cursor), U'═');
     }

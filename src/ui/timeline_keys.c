@@ -4,7 +4,7 @@
 #include "kprof/analysis/gaps.h"
 #include "kprof/analysis/ledger.h"
 #include "kprof/analysis/steps.h"
-#include "kprof/base/sort.h"
+
 #include "kprof/model/ownership.h"
 
 /* How much of the window a thing fills when it is jumped to, and when it is fitted. */
@@ -13,8 +13,22 @@
 
 static void select_event(struct app *app, event_id id)
 {
+    struct viewport *viewport = &app->place.viewport;
     app->place.selection = id;
-    app->place.viewport.gap = NONE;
+    app->place.selected_in_table = false;
+    /* A gap's mark is not the user's, and goes with it. */
+    viewport->mark_ns = viewport->gap == NONE ? viewport->mark_ns : UNKNOWN;
+    viewport->gap = NONE;
+}
+
+event_id timeline_selection_at_cursor(const struct app *app)
+{
+    const struct viewport *viewport = &app->place.viewport;
+    event_id id = app->place.selection;
+    return id != NONE && event_at(app->profile, id)->start_ns <= viewport->cursor_ns + viewport->column_ns &&
+                   event_at(app->profile, id)->end_ns >= viewport->cursor_ns - viewport->column_ns
+               ? id
+               : NONE;
 }
 
 static event_id op_in_column(struct app *app, const struct device *device, int column)
@@ -91,9 +105,8 @@ static void go_to_event(struct app *app, event_id id)
 static int64_t neighbour_in_lane(const struct app *app, const struct lane *lane, int direction)
 {
     const struct viewport *viewport = &app->place.viewport;
-    uint32_t index = app->place.selection == NONE || viewport->row.kind != ROW_LANE
-                         ? NONE
-                         : lane_position(lane, app->place.selection);
+    event_id from = timeline_selection_at_cursor(app);
+    uint32_t index = from == NONE ? NONE : lane_position(lane, from);
     if (index != NONE)
         return (int64_t)index + direction;
     struct index_span here = lane_find(lane, viewport->cursor_ns, viewport->cursor_ns + 1, NONE);
@@ -239,7 +252,8 @@ void timeline_reset(struct app *app)
 {
     const struct timeline *timeline = app->timeline;
     struct viewport *viewport = &app->place.viewport;
-    *viewport = (struct viewport){.column_ns = 1, .mark_ns = UNKNOWN, .gap = NONE, .folds = viewport->folds};
+    *viewport = (struct viewport){
+        .column_ns = 1, .mark_ns = UNKNOWN, .lead_thread = NONE, .gap = NONE, .folds = viewport->folds};
     viewport_follow_size(app);
     viewport_fit(app, timeline->opening_from_ns, timeline->opening_to_ns, 1);
     viewport->cursor_ns = viewport_edge(viewport, viewport->columns / 2);
@@ -297,11 +311,28 @@ static void show_step(struct app *app, const struct step *step)
     go_to_event(app, step->marker == NONE ? step->longest : step->marker);
 }
 
+/* Moves the thread that launched the work, or that the event is on, up to the GPUs. */
+static void lead_with_thread_of(struct app *app, event_id id)
+{
+    if (id != NONE && event_track(app->profile, id)->key.kind == TRACK_STREAM)
+        id = event_at(app->profile, id)->work.launch;
+    if (id != NONE && event_track(app->profile, id)->key.kind != TRACK_COUNTER)
+        app->place.viewport.lead_thread = event_track(app->profile, id)->group;
+    app->place.viewport.top = 0;
+}
+
+void timeline_follow(struct app *app, event_id id)
+{
+    viewport_follow_size(app);
+    lead_with_thread_of(app, id);
+    go_to_event(app, id);
+}
+
 void timeline_show(struct app *app, struct target target)
 {
     viewport_follow_size(app);
     app->place.viewport.mark_ns = UNKNOWN;
-    app->place.viewport.top = 0;
+    lead_with_thread_of(app, target.event);
     if (target.kind == TARGET_GAP)
         show_gap(app, target.id);
     else if (target.kind == TARGET_STEP)
@@ -319,64 +350,4 @@ void timeline_go_to(struct app *app, int64_t time_ns)
     viewport_set_cursor(app, cursor_ns);
     if (timeline_lay_out(app) < app->timeline->rows.count)
         select_under_cursor(app);
-}
-
-/* Events are searched in the order of their starts, and then of their IDs. */
-struct spot {
-    const struct profile *profile;
-    int64_t start_ns;
-    event_id id;
-};
-
-static bool lies_after(uint32_t id, const void *context)
-{
-    const struct spot *spot = context;
-    int64_t start_ns = event_at(spot->profile, id)->start_ns;
-    return start_ns != spot->start_ns ? start_ns > spot->start_ns : spot->id == NONE || id > spot->id;
-}
-
-static event_id find_from(struct spot from, const bool *matches, bool forward)
-{
-    const struct profile *profile = from.profile;
-    struct spot best = {profile, 0, NONE};
-    for (const struct track *track = profile->tracks.items;
-         track < profile->tracks.items + profile->tracks.count; track++) {
-        event_id after = search_first(track->first, track_end(track), NONE, lies_after, &from);
-        for (event_id id = forward ? after : after - 1; id >= track->first && id < track_end(track);
-             id = forward ? id + 1 : id - 1) {
-            if (best.id != NONE && lies_after(id, &best) == forward)
-                break;
-            if (matches[event_label(profile, id)->name] && id != from.id) {
-                best = (struct spot){profile, event_at(profile, id)->start_ns, id};
-                break;
-            }
-        }
-    }
-    return best.id;
-}
-
-bool timeline_find(struct app *app, int direction)
-{
-    const struct profile *profile = app->profile;
-    const struct viewport *viewport = &app->place.viewport;
-    bool *matches = array_new(profile->names.count, sizeof *matches), any = false, forward = direction >= 0;
-    if (!matches)
-        return app_check(app, false);
-    for (size_t i = 0; i < profile->names.count; i++)
-        any |= matches[i] = profile->names.items[i].kind != EVENT_SAMPLE &&
-                            text_matches(profile->names.items[i].text, app->search);
-
-    struct spot from = {profile, direction ? viewport->cursor_ns : viewport->start_ns, NONE};
-    if (direction && app->place.selection != NONE)
-        from =
-            (struct spot){profile, event_at(profile, app->place.selection)->start_ns, app->place.selection};
-    event_id found = any ? find_from(from, matches, forward) : NONE;
-    if (any && found == NONE) {
-        found = find_from((struct spot){profile, forward ? INT64_MIN : INT64_MAX, NONE}, matches, forward);
-        app_say(app, "The search wrapped around.");
-    }
-    free(matches);
-    if (found != NONE)
-        go_to_event(app, found);
-    return found != NONE;
 }

@@ -177,13 +177,16 @@ static void choose_streams(struct stream_load *loads, uint32_t count, uint32_t m
         shown += loads[i].is_shown;
         waiting += !loads[i].is_shown && loads[i].busy_ns >= 0;
     }
-    for (most += count == most + 1; shown < most && waiting > 0; shown++, waiting--) {
+    for (; shown < most && waiting > 0; shown++, waiting--) {
         struct stream_load *busiest = NULL;
         for (struct stream_load *load = loads; load < loads + count; load++)
             busiest = !load->is_shown && (!busiest || load->busy_ns > busiest->busy_ns) ? load : busiest;
         if (busiest)
             busiest->is_shown = true;
     }
+    /* A last stream takes no more room than the row that would stand for it. */
+    for (uint32_t i = 0; shown + 1 == count && i < count; i++)
+        loads[i].is_shown = true;
 }
 
 /* The streams that were not chosen share a row. Unfolded, those with work in view come first. */
@@ -280,8 +283,12 @@ static bool thread_matters(const struct row_maker *maker, size_t rank)
 static void add_threads(struct row_maker *maker)
 {
     size_t count = maker->profile->threads.count;
-    uint32_t quiet = 0;
+    uint32_t quiet = 0, lead = maker->viewport->lead_thread;
+    if (lead != NONE)
+        add_thread(maker, lead);
     for (size_t rank = 0; rank < count; rank++) {
+        if (maker->timeline->threads[rank] == lead)
+            continue;
         if (thread_matters(maker, rank))
             add_thread(maker, maker->timeline->threads[rank]);
         else
@@ -289,7 +296,7 @@ static void add_threads(struct row_maker *maker)
     }
     if (quiet && add_group(maker, ROW_QUIET_THREADS, 0, quiet, false))
         for (size_t rank = 0; rank < count; rank++)
-            if (!thread_matters(maker, rank))
+            if (maker->timeline->threads[rank] != lead && !thread_matters(maker, rank))
                 add_thread(maker, maker->timeline->threads[rank]);
 }
 

@@ -126,12 +126,28 @@ static void the_timeline_finds_steps_and_goes_to_times(void **state)
     assert_shows(browser_press(browser, "."), "\n cudaMalloc\n");
     assert_shows(browser_press(browser, ","), "\n cudaFree\n");
     assert_shows(browser_press(browser, "n"), "wrapped");
+    assert_shows(browser_press(browser, "/zebra<Esc>n"), "\n cudaFree\n");
+    assert_shows(browser_press(browser, "/stream 16<Enter>"), "· stream 16 ·");
     assert_shows(browser_press(browser, "/zebra<Enter>"), "Nothing matches");
     assert_shows(browser_press(browser, ":50ms<Enter>"), "cursor 50 ms");
     assert_shows(browser_press(browser, "f"), "▶cudaMalloc");
     assert_shows(browser_press(browser, ":soon<Enter>"), "is not a time");
     assert_hides(browser_press(browser, "0 "), "stream 15  ");
     assert_shows(browser_press(browser, " "), "stream 15  ");
+    browser_close(browser);
+}
+
+static void the_timeline_follows_the_selection_and_the_cursor(void **state)
+{
+    struct browser *browser = browser_open("--demo");
+    (void)state;
+    assert_shows(browser_press(browser, "2/resize<Enter>1wwwwww"), "▶Resize");
+    /* After a pan, the next event is the next from the cursor. */
+    assert_shows(browser_press(browser, "0:300ms<Enter>wwwdddddddd."), "cursor 38");
+    /* A gap's mark goes when something else is selected. */
+    assert_shows(browser_press(browser, "4<Enter>"), "marked");
+    assert_hides(browser_press(browser, "/winograd<Enter>"), "marked");
+    assert_shows(browser_press(browser, "2v/stage2/add<Enter><Enter>"), "1/24");
     browser_close(browser);
 }
 
@@ -273,6 +289,7 @@ int main(void)
         scratch_test(sorting_brings_in_a_dropped_column),
         scratch_test(a_limit_holds_in_every_table),
         scratch_test(the_timeline_finds_steps_and_goes_to_times),
+        scratch_test(the_timeline_follows_the_selection_and_the_cursor),
         scratch_test(backward_work_shows_under_its_range_and_leads_to_its_forward_op),
         scratch_test(saving_asks_before_it_overwrites_and_spares_the_profile),
         scratch_test(names_cannot_reach_the_terminal_as_controls),

@@ -142,7 +142,9 @@ static void a_pattern_is_a_smart_case_substring(void **state)
 
 static bool build_borrowed_runs(struct table *table)
 {
-    return build_runs(table, event_label(table->profile, event_named(table->profile, "d"))->name, true);
+    event_id kernel = event_named(table->profile, "d");
+    return build_runs(table,
+                      (struct target){TARGET_NAME, event_label(table->profile, kernel)->name, kernel, true});
 }
 
 static void borrowed_work_is_listed_apart(void **state)

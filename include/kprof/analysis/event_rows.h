@@ -21,6 +21,9 @@ static inline event_id row_event(const struct table *table, uint32_t row)
     return ((const struct event_rows *)table->data)->ids[row];
 }
 
+/* Whether an event is one of the runs that a TARGET_NAME or TARGET_NAME_IN_OP stands for. */
+bool is_run_of(const struct profile *profile, const struct scope *scope, struct target name, event_id id);
+
 /* From the launch's return to the work's start, or UNKNOWN. Work can start before its launch returns: 0. */
 int64_t work_queued_ns(const struct profile *profile, event_id work);
 

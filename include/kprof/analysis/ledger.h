@@ -9,7 +9,8 @@
 
 struct totals {
     int64_t gpu_ns, compute_ns, kernel_ns, tensor_ns; /* compute is kernels and graphs */
-    int64_t first_ns, last_ns, longest_ns;            /* valid when there is work */
+    int64_t unsure_ns;                     /* compute whose name does not tell whether it uses Tensor Cores */
+    int64_t first_ns, last_ns, longest_ns; /* valid when there is work */
     uint32_t work, kernels;
     event_id longest;
 };

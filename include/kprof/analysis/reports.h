@@ -42,7 +42,7 @@ table_builder build_summary, build_kernels, build_trace, build_ranges, build_ops
 
 /* Tables that only the browser shows. */
 table_builder build_steady_idle; /* without the gaps before the first step and after the last */
-bool build_runs(struct table *table, uint32_t name, bool borrowed);
+bool build_runs(struct table *table, struct target name);
 bool build_step_diff(struct table *table, uint32_t step); /* against the median step */
 
 #endif

@@ -42,10 +42,11 @@ struct cell {
 enum target_kind {
     TARGET_NONE,
     TARGET_EVENT,
-    TARGET_NAME,  /* all runs of a kernel, copy or call */
-    TARGET_OP,    /* all ranges of a name; NONE stands for work that no range owns */
-    TARGET_PATH,  /* all ranges on a node of the op tree */
-    TARGET_SHAPE, /* all ranges like `event` in name, shapes and direction */
+    TARGET_NAME,       /* all runs of a kernel, copy or call */
+    TARGET_NAME_IN_OP, /* those of them whose innermost op has the name that `event`'s has */
+    TARGET_OP,         /* all ranges of a name; NONE stands for work that no range owns */
+    TARGET_PATH,       /* all ranges on a node of the op tree */
+    TARGET_SHAPE,      /* all ranges like `event` in name, shapes and direction */
     TARGET_GAP,
     TARGET_STEP,
     TARGET_REPORT, /* an enum report_id */

@@ -12,6 +12,9 @@ void signals_release_stops(void);
 /* The signal that asked, or 0. */
 int signals_stop_requested(void);
 
+/* A progress callback that shows nothing, and cancels once a signal has asked to stop. */
+bool signals_allow_progress(void *context, const char *stage, double fraction);
+
 /* Also notes changes of window size and requests to suspend. Reading such a flag clears it. */
 void signals_catch_terminal(void);
 bool signals_take_resize(void);

@@ -13,7 +13,7 @@ enum effect { EFFECT_NONE, EFFECT_QUIT, EFFECT_REDRAW, EFFECT_SUSPEND, EFFECT_CO
 struct app_setup {
     struct analysis *analysis;
     const struct scope *scope;        /* that of --op */
-    const char *op_pattern;           /* or NULL */
+    const char *restriction;          /* what the command line narrowed the profile to, in words; or NULL */
     const char *profile_paths[2];     /* never to be overwritten; may be NULL */
     void (*show_wait)(void *context); /* optional: called before work that may take a while */
     void *context;
