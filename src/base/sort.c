@@ -30,26 +30,60 @@ static bool follows_item(uint32_t index, const void *context)
                                     boundary->sorter->context);
 }
 
-/* Merges the sorted runs [low, middle) and [middle, high), moving only the part where they interleave. */
+static bool reaches_item(uint32_t index, const void *context)
+{
+    const struct boundary *boundary = context;
+    return !boundary->sorter->before(item_at(boundary->sorter, index), boundary->item,
+                                     boundary->sorter->context);
+}
+
+/* The first place in [low, high) that passes one of the two tests above. */
+static size_t find_place(const struct sorter *sorter, const char *item, search_test *passes, size_t low,
+                         size_t high, size_t hint)
+{
+    return search_first((uint32_t)low, (uint32_t)high, (uint32_t)hint, passes,
+                        &(struct boundary){sorter, item});
+}
+
+/* These two take the run that was set aside item by item, and move the other in blocks to make way. */
+static void merge_forward(const struct sorter *sorter, size_t low, size_t middle, size_t high)
+{
+    for (const char *item = sorter->spare; low < middle; item += sorter->size) {
+        size_t passed = find_place(sorter, item, reaches_item, middle, high, middle) - middle;
+        memmove(item_at(sorter, low), item_at(sorter, middle), passed * sorter->size);
+        memcpy(item_at(sorter, low + passed), item, sorter->size);
+        low += passed + 1;
+        middle += passed;
+    }
+}
+
+static void merge_backward(const struct sorter *sorter, size_t low, size_t middle, size_t high)
+{
+    while (middle < high) {
+        const char *item = sorter->spare + (high - middle - 1) * sorter->size;
+        size_t passed = middle - find_place(sorter, item, follows_item, low, middle, middle - 1);
+        middle -= passed;
+        high -= passed + 1;
+        memmove(item_at(sorter, high + 1), item_at(sorter, middle), passed * sorter->size);
+        memcpy(item_at(sorter, high), item, sorter->size);
+    }
+}
+
+/* Merges the sorted runs [low, middle) and [middle, high). Only the part where they interleave moves, and
+ * only its shorter side needs spare memory: a stream's few copies, say, and not its million kernels. */
 static bool merge(struct sorter *sorter, size_t low, size_t middle, size_t high)
 {
-    struct boundary boundary = {sorter, item_at(sorter, middle)};
-    low = search_first((uint32_t)low, (uint32_t)middle, (uint32_t)middle - 1, follows_item, &boundary);
-    size_t size = sorter->size, bytes = (middle - low) * size;
-    if (bytes == 0)
+    low = find_place(sorter, item_at(sorter, middle), follows_item, low, middle, middle - 1);
+    if (low == middle)
         return true;
-    if (bytes > sorter->spare_capacity && !vector_grow(&sorter->spare, &sorter->spare_capacity, bytes, 1))
+    high = find_place(sorter, item_at(sorter, middle - 1), reaches_item, middle, high, middle);
+    bool is_left_shorter = middle - low <= high - middle;
+    size_t bytes = MIN(middle - low, high - middle) * sorter->size;
+    if ((!sorter->spare || bytes > sorter->spare_capacity) &&
+        !vector_grow(&sorter->spare, &sorter->spare_capacity, bytes, 1))
         return false;
-
-    char *to = item_at(sorter, low);
-    const char *left = memcpy(sorter->spare, to, bytes), *left_end = left + bytes;
-    const char *right = item_at(sorter, middle), *right_end = item_at(sorter, high);
-    for (; left < left_end && right < right_end; to += size) {
-        const char **from = sorter->before(right, left, sorter->context) ? &right : &left;
-        memcpy(to, *from, size);
-        *from += size;
-    }
-    memcpy(to, left, (size_t)(left_end - left));
+    memcpy(sorter->spare, item_at(sorter, is_left_shorter ? low : middle), bytes);
+    (is_left_shorter ? merge_forward : merge_backward)(sorter, low, middle, high);
     return true;
 }
 

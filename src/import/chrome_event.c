@@ -204,7 +204,7 @@ static void add_range(struct chrome_reader *reader, const struct chrome_event *e
     range.range.sequence = (uint32_t)MAX(sequence, 0);
     /* With whole microseconds, nested ops often have equal spans; the outer one got its ID first. */
     range.range.parent = (uint32_t)integer_or(event->external_id, 0);
-    builder_add_range(&reader->builder, track, range, parts, 0);
+    builder_add_range(&reader->builder, track, &range, &parts, 0);
 }
 
 static struct track_key track_of(const struct chrome_event *event, enum track_kind kind)

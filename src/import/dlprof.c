@@ -81,7 +81,7 @@ static void read_op(struct scanner *scanner, sqlite3_value **row)
     };
     if (slice_is(held_string(scanner, sqlite3_column_int64(op, 3)), "bprop"))
         parts.traits |= TRAIT_BACKWARD;
-    builder_add_range(&scanner->builder, &track, range, parts, 0);
+    builder_add_range(&scanner->builder, &track, &range, &parts, 0);
 }
 
 static bool fetch_geometry(struct sql_file *file, uint32_t key, struct geometry *geometry)

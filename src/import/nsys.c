@@ -126,7 +126,7 @@ static void read_nvtx_span(struct scanner *scanner, sqlite3_value **row, const s
     } else if (track->kind == TRACK_MARKS) {
         builder_add_labelled(&scanner->builder, track, event, &parts);
     } else {
-        builder_add_range(&scanner->builder, track, event, parts, sqlite3_value_int64(row[NVTX_ROWID]));
+        builder_add_range(&scanner->builder, track, &event, &parts, sqlite3_value_int64(row[NVTX_ROWID]));
     }
 }
 

@@ -156,7 +156,7 @@ static void add_marker(struct scanner *scanner, const struct half_range *start, 
     if (!parts.text.text) {
         builder->skipped[ODD_UNNAMED]++;
     } else if (kind == TRACK_RANGES) {
-        builder_add_range(builder, &track, event, parts, start->text_id);
+        builder_add_range(builder, &track, &event, &parts, start->text_id);
     } else {
         builder_add_labelled(builder, &track, event, &parts);
     }

@@ -70,10 +70,15 @@ static void add_key_text(struct builder *builder, struct slice text)
     }
 }
 
-uint32_t builder_label(struct builder *builder, const struct label_parts *parts)
+static struct label_head head_of(const struct label_parts *parts)
+{
+    return (struct label_head){parts->domain ? parts->process : 0, parts->domain, parts->kind, parts->traits};
+}
+
+static uint32_t intern_label(struct builder *builder, const struct label_parts *parts)
 {
     const struct slice texts[] = {parts->text, parts->shapes, parts->types, parts->module, parts->source};
-    struct label_head head = {parts->domain ? parts->process : 0, parts->domain, parts->kind, parts->traits};
+    struct label_head head = head_of(parts);
     size_t count = COUNT_OF(texts);
     while (count > 1 && texts[count - 1].length == 0)
         count--;
@@ -88,6 +93,40 @@ uint32_t builder_label(struct builder *builder, const struct label_parts *parts)
     uint32_t label = intern_add(&builder->labels, builder->key.data, builder->key.length);
     builder->failed |= label == NONE || builder->key.failed;
     return label == NONE ? 0 : label;
+}
+
+/* From the text's length and three words of it. */
+static size_t recent_slot(struct slice text)
+{
+    uint32_t words[3] = {0};
+    if (text.length >= sizeof *words) {
+        memcpy(&words[0], text.text, sizeof *words);
+        memcpy(&words[1], text.text + (text.length - sizeof *words) / 2, sizeof *words);
+        memcpy(&words[2], text.text + text.length - sizeof *words, sizeof *words);
+    }
+    uint32_t hash = ((((uint32_t)text.length * 31 + words[0]) * 31 + words[1]) * 31 + words[2]) * 0x9E3779B1U;
+    return hash / (UINT32_MAX / RECENT_LABELS + 1);
+}
+
+/* Nearly every event has a plain text that was seen a moment ago. Guessing its label and checking the guess
+ * costs a third of building and hashing a key. */
+uint32_t builder_label(struct builder *builder, const struct label_parts *parts)
+{
+    struct slice text = parts->text;
+    if (text.length == 0 || parts->shapes.length || parts->types.length || parts->module.length ||
+        parts->source.length)
+        return intern_label(builder, parts);
+    uint32_t *guess = &builder->recent_labels[recent_slot(text)];
+    if (*guess < builder->labels.keys.count) {
+        struct slice key = builder->labels.keys.items[*guess];
+        struct label_head known, head = head_of(parts);
+        memcpy(&known, key.text, sizeof known);
+        if (key.length == sizeof head + text.length && known.process == head.process &&
+            known.domain == head.domain && known.kind == head.kind && known.traits == head.traits &&
+            memcmp(key.text + sizeof head, text.text, text.length) == 0)
+            return *guess;
+    }
+    return *guess = intern_label(builder, parts);
 }
 
 struct label_parts label_unpack(struct slice key)
@@ -122,20 +161,21 @@ void builder_add_labelled(struct builder *builder, const struct track_key *track
     builder_add(builder, track, &event);
 }
 
-void builder_add_range(struct builder *builder, const struct track_key *track, struct event range,
-                       struct label_parts parts, int64_t text_key)
+void builder_add_range(struct builder *builder, const struct track_key *track, struct event *range,
+                       struct label_parts *parts, int64_t text_key)
 {
-    struct op_text op = op_text_split(parts.text);
+    struct op_text op = op_text_split(parts->text);
     if (op.sequence)
-        range.range.sequence = op.sequence;
+        range->range.sequence = op.sequence;
     if (op.is_torch && text_key > 0 && text_key <= UINT32_MAX) {
-        range.range.text_key = (uint32_t)text_key;
-        parts.text = op.name;
-        parts.shapes = op.shapes;
-        parts.traits |= TRAIT_TORCH;
+        range->range.text_key = (uint32_t)text_key;
+        parts->text = op.name;
+        parts->shapes = op.shapes;
+        parts->traits |= TRAIT_TORCH;
     }
-    parts.kind = EVENT_RANGE;
-    builder_add_labelled(builder, track, range, &parts);
+    parts->kind = EVENT_RANGE;
+    range->label = builder_label(builder, parts) & LABEL_MASK;
+    builder_add(builder, track, range);
 }
 
 void builder_add_transfer(struct builder *builder, const struct track_key *track, struct event transfer,

@@ -9,7 +9,7 @@ struct instant {
     int64_t ns;
 };
 
-static int64_t duration_at(const struct lane *lane, uint32_t index)
+static inline int64_t duration_at(const struct lane *lane, uint32_t index)
 {
     return lane_end(lane, index) - lane_start(lane, index);
 }
@@ -38,6 +38,9 @@ bool lane_index(struct lane *lane)
         int64_t busy_ns = 0, longest_ns = -1;
         uint32_t longest = 0;
         for (uint32_t i = block * BLOCK; i < (block + 1) * BLOCK; i++) {
+            /* A deep lane's events lie far apart, which the processor cannot foresee. */
+            __builtin_prefetch(
+                event_in_pages(lane->pages, lane_opener(lane, MIN(i + BLOCK, lane->count - 1))));
             int64_t duration_ns = duration_at(lane, i);
             busy_ns += duration_ns;
             longest = duration_ns > longest_ns ? i : longest;

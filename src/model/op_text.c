@@ -38,8 +38,11 @@ static const char *read_field(struct op_text *op, const char *at, const char *en
             op->sequence = op->sequence * 10 + (uint32_t)(*value - '0');
         return value;
     }
-    if (value_of(at, end, "op_id"))
-        return at;
+    value = value_of(at, end, "op_id");
+    while (value && value < end && is_digit(*value))
+        value++;
+    if (value)
+        return value;
     value = value_of(at, end, "sizes");
     if (!value)
         return NULL;
@@ -53,7 +56,7 @@ struct op_text op_text_split(struct slice text)
     if (text.length == 0 || text.text[0] == '{')
         return op;
     const char *at = text.text, *end = at + text.length, *comma = NULL;
-    while ((comma = memchr(at, ',', (size_t)(end - at)))) {
+    while (at < end && (comma = *at == ',' ? at : memchr(at, ',', (size_t)(end - at)))) {
         const char *next = read_field(&op, skip_spaces(comma + 1, end), end);
         if (next && !op.is_torch) {
             op.name = slice_between(text.text, comma);

@@ -2,6 +2,8 @@
  * spans is their depth. */
 #include "finish.h"
 
+enum { SHALLOW_LANES = 6 };
+
 /* A tournament tree over the times at which lanes become free, so that a million lanes stay cheap. */
 struct vacancies {
     int64_t *free_from_ns;
@@ -38,14 +40,33 @@ static uint32_t take_lane(struct vacancies *tree, const struct event *event)
     return lane;
 }
 
+/* Real tracks need few lanes, and looking at them all, with no branch, beats the tree. */
+static uint32_t take_shallow_lane(int64_t free_from_ns[SHALLOW_LANES], const struct event *event)
+{
+    unsigned free_lanes = 1U << SHALLOW_LANES;
+    for (unsigned lane = 0; lane < SHALLOW_LANES; lane += 2)
+        free_lanes |= (unsigned)(free_from_ns[lane] <= event->start_ns) << lane |
+                      (unsigned)(free_from_ns[lane + 1] <= event->start_ns) << (lane + 1);
+    uint32_t lane = (uint32_t)__builtin_ctz(free_lanes);
+    if (lane < SHALLOW_LANES)
+        free_from_ns[lane] = event->end_ns;
+    return lane;
+}
+
 /* Returns the number of lanes, or 0 when out of memory. */
 static uint32_t choose_lanes(const struct track *track, uint32_t *choices)
 {
+    int64_t shallow[SHALLOW_LANES];
     struct vacancies tree = {0};
     uint32_t highest = 0;
+    for (int lane = 0; lane < SHALLOW_LANES; lane++)
+        shallow[lane] = INT64_MIN;
     for (size_t i = 0; i < track->events.count && highest != NONE; i++) {
-        choices[i] = take_lane(&tree, &track->events.items[i]);
-        highest = MAX(highest, choices[i]);
+        uint32_t lane = take_shallow_lane(shallow, &track->events.items[i]);
+        if (lane == SHALLOW_LANES && (lane = take_lane(&tree, &track->events.items[i])) != NONE)
+            lane += SHALLOW_LANES;
+        choices[i] = lane;
+        highest = MAX(highest, lane);
     }
     free(tree.free_from_ns);
     return highest + 1;

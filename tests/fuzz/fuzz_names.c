@@ -11,8 +11,8 @@ static void add_events(struct builder *builder, struct slice text, struct slice 
                          &(struct label_parts){.kind = EVENT_KERNEL, .text = text});
     builder_add_labelled(builder, &(struct track_key){.kind = TRACK_CUDA}, event,
                          &(struct label_parts){.kind = EVENT_CALL, .text = text});
-    builder_add_range(builder, &(struct track_key){.kind = TRACK_RANGES}, event,
-                      (struct label_parts){.text = text, .types = next}, 1);
+    builder_add_range(builder, &(struct track_key){.kind = TRACK_RANGES}, &event,
+                      &(struct label_parts){.text = text, .types = next}, 1);
 }
 
 static void check_name(const struct name *name, int width)

@@ -50,7 +50,7 @@ static void add(struct synthetic *run, enum track_kind kind, struct label_parts 
     event.end_ns = end * run->unit_ns;
     assert_true(builder_admits(&run->builder, &track, &event));
     if (parts.kind == EVENT_RANGE)
-        builder_add_range(&run->builder, &track, event, parts, 0);
+        builder_add_range(&run->builder, &track, &event, &parts, 0);
     else if (parts.kind == EVENT_COPY || parts.kind == EVENT_MEMSET)
         builder_add_transfer(&run->builder, &track, event, parts, run->bytes);
     else

@@ -129,7 +129,7 @@ static void the_timeline_finds_steps_and_goes_to_times(void **state)
     assert_shows(browser_press(browser, "/zebra<Esc>n"), "\n cudaFree\n");
     assert_shows(browser_press(browser, "/stream 16<Enter>"), "· stream 16 ·");
     assert_shows(browser_press(browser, "/zebra<Enter>"), "Nothing matches");
-    assert_shows(browser_press(browser, ":50ms<Enter>"), "cursor 50 ms");
+    assert_shows(browser_press(browser, "/cudaFree<Enter>:50ms<Enter>"), "cursor 50 ms");
     assert_shows(browser_press(browser, "f"), "▶cudaMalloc");
     assert_shows(browser_press(browser, ":soon<Enter>"), "is not a time");
     assert_hides(browser_press(browser, "0 "), "stream 15  ");
@@ -141,7 +141,7 @@ static void the_timeline_follows_the_selection_and_the_cursor(void **state)
 {
     struct browser *browser = browser_open("--demo");
     (void)state;
-    assert_shows(browser_press(browser, "2/resize<Enter>1wwwwww"), "▶Resize");
+    assert_shows(browser_press(browser, "2/resize<Enter>1wwwwww"), "\n void cuResizeLayer::");
     /* After a pan, the next event is the next from the cursor. */
     assert_shows(browser_press(browser, "0:300ms<Enter>wwwdddddddd."), "cursor 38");
     /* A gap's mark goes when something else is selected. */

@@ -141,7 +141,7 @@ static void only_matrix_math_on_a_gpu_with_tensor_cores_misses_them(void **state
     assert_rows(&run, build_ops, "op tensor_core_ns", "conv|40\nrelu|0\nattention|0\nfc|0\n");
     assert_rows(&run, build_tensor_cores, "op total_ns tensor_cores", "conv|30|no\n");
     assert_string_equal(synthetic_note(&run, build_tensor_cores),
-                        "Going by kernel names, 40% of 100.0 us ran on Tensor Cores.\n"
+                        "Going by kernel names, 40% of 100.0 us ran on Tensor Cores, and 10% is unknown.\n"
                         "Matrix multiplies and convolutions that could, but do not, take 30%.");
     synthetic_close(&run);
 }

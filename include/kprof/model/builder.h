@@ -16,6 +16,7 @@
 enum {
     BYTES_PER_EVENT = 48, /* with every index, for estimates */
     MAX_TEXT_LENGTH = 1024 * 1024,
+    RECENT_LABELS = 1024,
 };
 
 enum title_kind { TITLE_THREAD, TITLE_STREAM, TITLE_PROCESS, TITLE_DOMAIN };
@@ -58,6 +59,7 @@ struct builder {
     struct track_key last_key;
     uint32_t last_track;
     struct buffer key;
+    uint32_t recent_labels[RECENT_LABELS]; /* guesses, so they need no clearing */
     int64_t skipped[ODDITY_COUNT];
     int64_t work_seen, earliest_ns, latest_ns;
     bool has_times, failed, text_too_long;
@@ -86,9 +88,9 @@ void builder_add_labelled(struct builder *builder, const struct track_key *track
                           const struct label_parts *parts);
 
 /* Labels and adds a range. With a `text_key`, the label drops PyTorch's counters, which make every text
- * unique, and the importer must be able to fetch the text by that key. */
-void builder_add_range(struct builder *builder, const struct track_key *track, struct event range,
-                       struct label_parts parts, int64_t text_key);
+ * unique, and the importer must be able to fetch the text by that key. It works in `range` and `parts`. */
+void builder_add_range(struct builder *builder, const struct track_key *track, struct event *range,
+                       struct label_parts *parts, int64_t text_key);
 
 /* Labels and adds a copy or memset. */
 void builder_add_transfer(struct builder *builder, const struct track_key *track, struct event transfer,
