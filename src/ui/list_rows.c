@@ -35,9 +35,12 @@ static void apply_filter(struct list *list, const char *pattern)
 {
     struct table *table = &list->table;
     int heading = table_find_column(table, COLUMN_HEADING);
+    /* One more letter can only lose matches, which keeps typing quick over millions of rows. */
+    bool narrows = *list->filter && text_starts(pattern, list->filter);
     for (uint32_t row = 0; row < table->row_count; row++) {
         bool is_for_people = heading < 0 || table->cell(table, row, heading).kind == CELL_TEXT;
-        bool matches = is_for_people && *pattern && row_matches(list, row, pattern);
+        bool matches = is_for_people && *pattern && (!narrows || list->flags[row] & ROW_MATCHES) &&
+                       row_matches(list, row, pattern);
         list->flags[row] = (uint8_t)((matches ? ROW_MATCHES : 0) |
                                      (matches || (is_for_people && !*pattern) ? ROW_IS_KEPT : 0));
     }
