@@ -37,7 +37,7 @@ TEST_FLAGS = -Isrc -Itests $(patsubst -I%,-isystem %,$(CMOCKA_CFLAGS))
 # Hidden, so that no function of ours takes the place of a library's that has the same name.
 FLAGS_OF_SOURCE = $(SOURCE_FLAGS) $(if $(filter tests/%,$<),$(TEST_FLAGS),-fvisibility=hidden)
 # libsupc++, the static core of libstdc++, is here for its demangler alone.
-SYSTEM_LIBS = -lsupc++ -lm -pthread $(LDLIBS)
+SYSTEM_LIBS = -lsupc++ -lrt -lm -pthread $(LDLIBS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 # Announces a step on one line, or with V=1 lets make print the command.
