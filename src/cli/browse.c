@@ -77,13 +77,13 @@ static void show_wait(void *terminal)
 }
 
 /* False when the key quits. */
-static bool press(struct terminal *terminal, struct app *app, uint32_t key)
+static bool press(struct app *app, uint32_t key)
 {
     enum effect effect = app_press(app, key);
     if (effect == EFFECT_REDRAW)
-        terminal_redraw(terminal);
+        terminal_redraw();
     else if (effect == EFFECT_SUSPEND)
-        terminal_suspend(terminal);
+        terminal_suspend();
     else if (effect == EFFECT_COPY)
         terminal_copy(app_clipboard(app));
     return effect != EFFECT_QUIT;
@@ -95,13 +95,13 @@ static bool run(struct session *session, struct app *app, struct error *error)
     struct terminal *terminal = session->terminal;
     struct canvas *canvas = terminal_canvas(terminal);
     for (size_t i = 0; i < session->typed_count; i++)
-        press(terminal, app, session->typed_ahead[i]);
+        press(app, session->typed_ahead[i]);
     for (bool is_drawn = false; !app_failed(app);) {
         uint32_t key = 0;
         enum input input = terminal_read(terminal, is_drawn, &key);
         if (input == INPUT_NO_MEMORY)
             break;
-        if (input == INPUT_STOP || (input == INPUT_KEY && !press(terminal, app, key)))
+        if (input == INPUT_STOP || (input == INPUT_KEY && !press(app, key)))
             return true;
         app_resize(app, canvas->width, canvas->height);
         is_drawn = input == INPUT_NONE;

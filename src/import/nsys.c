@@ -24,17 +24,12 @@ static struct track_key thread_track(enum track_kind kind, sqlite3_value *global
     return (struct track_key){kind, process_of(id), 0, id == UNKNOWN ? UNKNOWN : id & 0xFFFFFF};
 }
 
-#define WORK_COLUMNS "!start !end deviceId streamId correlationId globalPid "
+#define WORK_COLUMNS CUPTI_WORK_COLUMNS "globalPid "
 
 static bool admit_work(struct scanner *scanner, sqlite3_value **row, struct track_key *track,
                        struct event *work)
 {
-    int64_t stream = value_or(row[3], UNKNOWN);
-    *track = (struct track_key){TRACK_STREAM, process_of(value_or(row[5], UNKNOWN)),
-                                value_or(row[2], UNKNOWN), stream == UINT32_MAX ? UNKNOWN : stream};
-    *work = event_from(row);
-    work->work.correlation = (uint32_t)sqlite3_value_int64(row[4]);
-    return builder_admits(&scanner->builder, track, work);
+    return admit_cupti_work(scanner, row, process_of(value_or(row[5], UNKNOWN)), track, work);
 }
 
 static void read_kernel(struct scanner *scanner, sqlite3_value **row)

@@ -8,22 +8,11 @@ enum { MARKER_INSTANT = 1, MARKER_START = 2, MARKER_END = 4 };
 enum { OBJECT_PROCESS = 1, OBJECT_THREAD = 2, OBJECT_STREAM = 5 };
 enum { MIGRATION_TO_DEVICE = 1, MIGRATION_TO_HOST = 2 };
 
-#define WORK_COLUMNS "!start !end deviceId streamId correlationId "
-
-static bool admit_work(struct scanner *scanner, sqlite3_value **row, struct track_key *track,
-                       struct event *work)
-{
-    *track = (struct track_key){TRACK_STREAM, UNKNOWN, value_or(row[2], UNKNOWN), value_or(row[3], UNKNOWN)};
-    *work = event_from(row);
-    work->work.correlation = (uint32_t)sqlite3_value_int64(row[4]);
-    return builder_admits(&scanner->builder, track, work);
-}
-
 static void read_kernel(struct scanner *scanner, sqlite3_value **row)
 {
     struct track_key track;
     struct event kernel;
-    if (!admit_work(scanner, row, &track, &kernel))
+    if (!admit_cupti_work(scanner, row, UNKNOWN, &track, &kernel))
         return;
     kernel.work.detail = kernel_key(row[6], scanner->reader->variant);
     scanner_add_named(scanner, &track, &kernel, EVENT_KERNEL, value_or(row[5], UNKNOWN));
@@ -40,7 +29,7 @@ static void read_copy(struct scanner *scanner, sqlite3_value **row)
 {
     struct track_key track;
     struct event copy;
-    if (admit_work(scanner, row, &track, &copy))
+    if (admit_cupti_work(scanner, row, UNKNOWN, &track, &copy))
         scanner_add_copy(scanner, &track, &copy, value_or(row[6], 0), memory_kind(row[7]),
                          memory_kind(row[8]), value_or(row[5], UNKNOWN));
 }
@@ -49,7 +38,7 @@ static void read_memset(struct scanner *scanner, sqlite3_value **row)
 {
     struct track_key track;
     struct event fill;
-    if (admit_work(scanner, row, &track, &fill))
+    if (admit_cupti_work(scanner, row, UNKNOWN, &track, &fill))
         scanner_add_memset(scanner, &track, &fill, value_or(row[5], UNKNOWN));
 }
 
@@ -239,16 +228,16 @@ static bool describe(struct sql_file *file, struct builder *builder, struct erro
            database_each(database, "Version", "!version", read_version, file->profile, error);
 }
 
-#define COPY_COLUMNS WORK_COLUMNS "bytes copyKind srcKind dstKind"
+#define COPY_COLUMNS CUPTI_WORK_COLUMNS "bytes copyKind srcKind dstKind"
 #define CALL_COLUMNS "!start !end processId threadId correlationId !cbid"
 
 static const struct table_reader readers[] = {
     {CUPTI("NAME"), "!objectKind !objectId !name", TRACK_CUDA, read_title, .holds_titles = true},
-    {CUPTI("CONCURRENT_KERNEL"), WORK_COLUMNS "!name ROWID", TRACK_STREAM, read_kernel, .variant = 0},
-    {CUPTI("KERNEL"), WORK_COLUMNS "!name ROWID", TRACK_STREAM, read_kernel, .variant = 1},
+    {CUPTI("CONCURRENT_KERNEL"), CUPTI_WORK_COLUMNS "!name ROWID", TRACK_STREAM, read_kernel, .variant = 0},
+    {CUPTI("KERNEL"), CUPTI_WORK_COLUMNS "!name ROWID", TRACK_STREAM, read_kernel, .variant = 1},
     {CUPTI("MEMCPY"), COPY_COLUMNS, TRACK_STREAM, .read = read_copy},
     {CUPTI("MEMCPY2"), COPY_COLUMNS, TRACK_STREAM, .read = read_copy},
-    {CUPTI("MEMSET"), WORK_COLUMNS "bytes", TRACK_STREAM, .read = read_memset},
+    {CUPTI("MEMSET"), CUPTI_WORK_COLUMNS "bytes", TRACK_STREAM, .read = read_memset},
     {CUPTI("UNIFIED_MEMORY_COUNTER"), "start|timestamp end|timestamp counterKind value dstId srcId",
      TRACK_STREAM, .read = read_migration},
     {CUPTI("RUNTIME"), CALL_COLUMNS, TRACK_CUDA, read_call, .variant = CUDA_RUNTIME},

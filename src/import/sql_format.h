@@ -121,6 +121,20 @@ static inline struct event event_from(sqlite3_value **row)
     return event;
 }
 
+#define CUPTI_WORK_COLUMNS "!start !end deviceId streamId correlationId "
+
+/* Reads a row that begins with those columns, and says whether to go on with it. */
+static inline bool admit_cupti_work(struct scanner *scanner, sqlite3_value **row, int64_t process,
+                                    struct track_key *track, struct event *work)
+{
+    int64_t stream = value_or(row[3], UNKNOWN);
+    *track = (struct track_key){TRACK_STREAM, process, value_or(row[2], UNKNOWN),
+                                stream == UINT32_MAX ? UNKNOWN : stream};
+    *work = event_from(row);
+    work->work.correlation = (uint32_t)sqlite3_value_int64(row[4]);
+    return builder_admits(&scanner->builder, track, work);
+}
+
 static inline uint32_t kernel_key(sqlite3_value *rowid, int table)
 {
     int64_t number = sqlite3_value_int64(rowid);

@@ -13,12 +13,6 @@
 
 enum { MAX_EVENTS = 2000000000, MAX_TRACKS = 1000000, BYTES_PER_LABEL = 200 };
 
-/* A label's key is this, then its terminated texts, of which empty ones at the end are left out. */
-struct label_head {
-    int64_t process, domain;
-    uint32_t kind, traits;
-};
-
 struct title_key {
     int64_t kind, pid, id;
 };
@@ -55,92 +49,6 @@ bool builder_admits(struct builder *builder, const struct track_key *track, cons
             return false;
     }
     return !sink->window.is_set || window_keeps(&sink->window, track, event);
-}
-
-/* A NUL would cut the text short, so it becomes a byte that shows as a replacement character. */
-static void add_key_text(struct builder *builder, struct slice text)
-{
-    struct buffer *key = &builder->key;
-    size_t start = key->length;
-    builder->text_too_long |= text.length > MAX_TEXT_LENGTH;
-    buffer_append(key, text.text, MIN(text.length, (size_t)MAX_TEXT_LENGTH));
-    for (char *nul = NULL; !key->failed && (nul = memchr(key->data + start, '\0', key->length - start));) {
-        *nul = '\xFF';
-        start = (size_t)(nul - key->data);
-    }
-}
-
-static struct label_head head_of(const struct label_parts *parts)
-{
-    return (struct label_head){parts->domain ? parts->process : 0, parts->domain, parts->kind, parts->traits};
-}
-
-static uint32_t intern_label(struct builder *builder, const struct label_parts *parts)
-{
-    const struct slice texts[] = {parts->text, parts->shapes, parts->types, parts->module, parts->source};
-    struct label_head head = head_of(parts);
-    size_t count = COUNT_OF(texts);
-    while (count > 1 && texts[count - 1].length == 0)
-        count--;
-
-    buffer_clear(&builder->key);
-    buffer_append(&builder->key, &head, sizeof head);
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0)
-            buffer_add_char(&builder->key, '\0');
-        add_key_text(builder, texts[i]);
-    }
-    uint32_t label = intern_add(&builder->labels, builder->key.data, builder->key.length);
-    builder->failed |= label == NONE || builder->key.failed;
-    return label == NONE ? 0 : label;
-}
-
-/* From the text's length and three words of it. */
-static size_t recent_slot(struct slice text)
-{
-    uint32_t words[3] = {0};
-    if (text.length >= sizeof *words) {
-        memcpy(&words[0], text.text, sizeof *words);
-        memcpy(&words[1], text.text + (text.length - sizeof *words) / 2, sizeof *words);
-        memcpy(&words[2], text.text + text.length - sizeof *words, sizeof *words);
-    }
-    uint32_t hash = ((((uint32_t)text.length * 31 + words[0]) * 31 + words[1]) * 31 + words[2]) * 0x9E3779B1U;
-    return hash / (UINT32_MAX / RECENT_LABELS + 1);
-}
-
-/* Nearly every event has a plain text that was seen a moment ago. Guessing its label and checking the guess
- * costs a third of building and hashing a key. */
-uint32_t builder_label(struct builder *builder, const struct label_parts *parts)
-{
-    struct slice text = parts->text;
-    if (text.length == 0 || parts->shapes.length || parts->types.length || parts->module.length ||
-        parts->source.length)
-        return intern_label(builder, parts);
-    uint32_t *guess = &builder->recent_labels[recent_slot(text)];
-    if (*guess < builder->labels.keys.count) {
-        struct slice key = builder->labels.keys.items[*guess];
-        struct label_head known, head = head_of(parts);
-        memcpy(&known, key.text, sizeof known);
-        if (key.length == sizeof head + text.length && known.process == head.process &&
-            known.domain == head.domain && known.kind == head.kind && known.traits == head.traits &&
-            memcmp(key.text + sizeof head, text.text, text.length) == 0)
-            return *guess;
-    }
-    return *guess = intern_label(builder, parts);
-}
-
-struct label_parts label_unpack(struct slice key)
-{
-    struct label_head head;
-    memcpy(&head, key.text, sizeof head);
-    struct label_parts parts = {
-        .kind = head.kind, .traits = head.traits, .process = head.process, .domain = head.domain};
-    struct slice *texts[] = {&parts.text, &parts.shapes, &parts.types, &parts.module, &parts.source};
-    for (size_t i = 0, offset = sizeof head; i < COUNT_OF(texts); i++) {
-        *texts[i] = slice_of(key.text + MIN(offset, key.length));
-        offset += texts[i]->length + 1;
-    }
-    return parts;
 }
 
 void builder_add(struct builder *builder, const struct track_key *track, const struct event *event)

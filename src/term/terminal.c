@@ -170,18 +170,17 @@ void terminal_flash(struct terminal *terminal, const char *text)
     refresh();
 }
 
-void terminal_redraw(struct terminal *terminal)
+void terminal_redraw(void)
 {
-    (void)terminal;
     clearok(curscr, TRUE);
 }
 
-void terminal_suspend(struct terminal *terminal)
+void terminal_suspend(void)
 {
     endwin();
     signals_suspend();
     refresh();
-    terminal_redraw(terminal);
+    terminal_redraw();
 }
 
 enum input terminal_read(struct terminal *terminal, bool wait, uint32_t *key)
@@ -190,9 +189,9 @@ enum input terminal_read(struct terminal *terminal, bool wait, uint32_t *key)
     for (int wakings = 0; wakings < MAX_EMPTY_WAKINGS && !signals_stop_requested(); wakings++) {
         bool was_suspended = signals_take_suspend();
         if (was_suspended)
-            terminal_suspend(terminal);
+            terminal_suspend();
         if (signals_take_resize() || was_suspended) {
-            terminal_redraw(terminal);
+            terminal_redraw();
             return follow_size(terminal) ? INPUT_RESIZE : INPUT_NO_MEMORY;
         }
         if (keyboard_read(key))

@@ -41,10 +41,14 @@ static void measure_spread(const struct profile *profile, const struct scope *sc
 
 static void add_histogram(struct buffer *text, const struct spread *spread)
 {
+    if (spread->count == 1) {
+        buffer_printf(text, "\n1 run of %s", format_time(spread->longest_ns).text);
+        return;
+    }
     int64_t tallest = 1;
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
         tallest = MAX(tallest, spread->bins[bin]);
-    buffer_printf(text, "\n%s run%s  0 │", format_count(spread->count).text, plural(spread->count));
+    buffer_printf(text, "\n%s runs  0 │", format_count(spread->count).text);
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
         utf8_add(text,
                  spread->bins[bin] ? level_character((double)spread->bins[bin] / (double)tallest) : ' ');

@@ -6,7 +6,6 @@
 #include "kprof/analysis/model_op.h"
 #include "kprof/analysis/op_totals.h"
 #include "kprof/analysis/steps.h"
-#include "kprof/base/units.h"
 #include "kprof/model/ownership.h"
 
 enum { MAX_GROUPINGS = 4 };
@@ -43,8 +42,7 @@ const char *view_title(const struct app *app, enum view view)
     return view == VIEW_SUMMARY && !app->profile->work_in_file ? "Diagnosis" : views[view].title;
 }
 
-/* Goes to a view's own table, as it was left, with no step in the history. */
-static void enter_view(struct app *app, enum view view)
+void view_enter(struct app *app, enum view view)
 {
     struct place *place = &app->place;
     if (place->page.is_root)
@@ -59,7 +57,7 @@ void jumps_open(struct app *app)
         app->place.roots[view] = root_page(views[view].groupings[0]);
     if (!app->profile->work_in_file)
         app->place.roots[VIEW_SUMMARY] = root_page(REPORT_DOCTOR);
-    enter_view(app, !app->profile->work_in_file ? VIEW_SUMMARY
+    view_enter(app, !app->profile->work_in_file ? VIEW_SUMMARY
                     : app->analysis->base       ? VIEW_DIFF
                                                 : VIEW_TIMELINE);
 }
@@ -79,7 +77,7 @@ void jump_to_view(struct app *app, enum view view)
         app_say(app, "To compare two profiles, run kprof-tui --diff BASE FILE.");
     } else if (view != app->place.view || !app->place.page.is_root) {
         app_remember(app);
-        enter_view(app, view);
+        view_enter(app, view);
         if (view == VIEW_TIMELINE && app->place.selected_in_table)
             timeline_follow(app, app->place.selection);
     }
@@ -117,7 +115,7 @@ static void open_report(struct app *app, int kind)
             if (views[view].groupings[i] != kind)
                 continue;
             app_remember(app);
-            enter_view(app, view);
+            view_enter(app, view);
             app->place.page = root_page(kind);
             return;
         }
@@ -127,7 +125,7 @@ static void open_report(struct app *app, int kind)
 static void open_list(struct app *app, enum view view, int kind, struct target within, struct target subject)
 {
     app_remember(app);
-    enter_view(app, view);
+    view_enter(app, view);
     app->place.page = (struct page){.key = {kind, within, subject, NULL}};
 }
 
@@ -147,7 +145,7 @@ static void open_contents(struct app *app, struct target op)
 static void show_on_timeline(struct app *app, struct target target)
 {
     app_remember(app);
-    enter_view(app, VIEW_TIMELINE);
+    view_enter(app, VIEW_TIMELINE);
     timeline_show(app, target);
 }
 
@@ -219,7 +217,7 @@ void jump_to_timeline(struct app *app)
 static void open_tree_at(struct app *app, event_id op)
 {
     app_remember(app);
-    enter_view(app, VIEW_OPS);
+    view_enter(app, VIEW_OPS);
     app->place.page = root_page(REPORT_TREE);
     const struct op_paths *paths = analysis_paths(app->analysis);
     if (!app_check(app, paths != NULL))
@@ -258,59 +256,4 @@ void jump_to_other_pass(struct app *app)
         show_on_timeline(app, target_of_event(other));
     app_say(app, "The %s op: %s", direction_name(event_direction(event_at(app->profile, other))),
             event_name(app->profile, other)->text);
-}
-
-static void set_limit(struct app *app, const struct limit *limit)
-{
-    app_remember(app);
-    app->place.limit = limit;
-    if (!app->place.page.is_root)
-        enter_view(app, app->place.view);
-    /* The tables get other rows, so positions and folds in them mean nothing now. */
-    for (int view = 0; view <= VIEWS; view++) {
-        struct page *page = view < VIEWS ? &app->place.roots[view] : &app->place.page;
-        page->cursor = page->top = 0;
-        page->folds = NULL;
-    }
-}
-
-void limit_to_selection(struct app *app)
-{
-    const struct viewport *viewport = &app->place.viewport;
-    struct limit limit = {.target = current_target(app)};
-    if (target_is_name(limit.target) && app->place.page.key.within.kind != TARGET_NONE)
-        limit.target = app->place.page.key.within;
-    enum target_kind kind = limit.target.kind;
-    event_id op = limit.target.event == NONE ? NONE : event_op(app->profile, limit.target.event);
-    if (app->place.view == VIEW_TIMELINE && viewport->mark_ns != UNKNOWN) {
-        limit = (struct limit){NO_TARGET, MIN(viewport->mark_ns, viewport->cursor_ns),
-                               MAX(viewport->mark_ns, viewport->cursor_ns), NULL};
-        limit.title =
-            arena_printf(&app->arena, "the marked %s", format_time(limit.to_ns - limit.from_ns).text);
-    } else if (kind == TARGET_STEP) {
-        limit.title = arena_printf(&app->arena, "step %u", limit.target.id + 1);
-    } else if (kind == TARGET_OP || kind == TARGET_PATH || kind == TARGET_SHAPE) {
-        limit.title = target_title(app, limit.target);
-    } else if (kind == TARGET_EVENT && op != NONE) {
-        limit.target = target_of_event(op);
-        limit.title = target_title(app, limit.target);
-    } else {
-        app_say(app, "Select a range, an op or a step, or mark a time with m, and press z again.");
-        return;
-    }
-    struct limit *kept = arena_array(&app->arena, 1, sizeof *kept);
-    if (!kept)
-        return;
-    *kept = limit;
-    set_limit(app, kept);
-    app_say(app, "All tables are limited to %.60s. Z lifts the limit.", limit.title);
-}
-
-void limit_lift(struct app *app)
-{
-    if (app->place.limit)
-        set_limit(app, NULL);
-    else
-        app_say(app, app->setup.restriction ? "The command line set this limit, so it cannot be lifted here."
-                                            : "There is no limit to lift.");
 }

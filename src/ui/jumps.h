@@ -10,6 +10,9 @@ void jumps_open(struct app *app);
 int view_count(const struct app *app);
 const char *view_title(const struct app *app, enum view view);
 
+/* Goes to a view's own table, as it was left, with no step in the history. */
+void view_enter(struct app *app, enum view view);
+
 /* What the keys act on: the row under the cursor, or the timeline's selection. */
 struct target current_target(struct app *app);
 

@@ -14,8 +14,6 @@ static bool is_chosen(const void *context, event_id range)
     const struct chosen *chosen = context;
     const struct profile *profile = chosen->analysis->profile;
     event_id example = chosen->target.event;
-    if (chosen->target.kind == TARGET_EVENT)
-        return range == example;
     if (group_by_op(profile, range) != event_label(profile, example)->name)
         return false;
     if (chosen->target.kind == TARGET_PATH)
@@ -46,6 +44,8 @@ static bool scope_of_choice(struct app *app, struct scope *scope, const struct s
         scope_add_time(scope, profile, choice->from_ns, choice->to_ns);
     } else if (target.id == NONE) {
         scope_add_unowned(scope, profile, within);
+    } else if (target.kind == TARGET_EVENT) {
+        return scope_add_range(scope, profile, within, target.event);
     } else {
         return scope_add_ranges(scope, profile, within, is_chosen, &(struct chosen){app->analysis, target});
     }

@@ -129,6 +129,7 @@ static bool is_left_aligned(enum column_type type)
 static void draw_headings(const struct list *list, const int *columns, int count, struct canvas *canvas,
                           int y)
 {
+    uint32_t falling = canvas->is_ascii ? '*' : U'▼'; /* a "v" would read as part of the title */
     canvas_fill(canvas, 0, y, canvas->width, ' ', ROLE_COLUMN);
     for (int i = 0, x = 1; i < count; x += list->widths[columns[i++]] + COLUMN_GAP) {
         const struct column *column = &list->table.columns[columns[i]];
@@ -136,7 +137,7 @@ static void draw_headings(const struct list *list, const int *columns, int count
         int start = x + (is_left_aligned(column->type) || column->type == COLUMN_SHARE ? 0 : slack);
         canvas_text(canvas, start, y, width, column->title, ROLE_COLUMN);
         if (columns[i] == list->table.sort_column)
-            canvas_put(canvas, start + width, y, list->table.descending ? U'▼' : U'▲', ROLE_COLUMN);
+            canvas_put(canvas, start + width, y, list->table.descending ? falling : U'▲', ROLE_COLUMN);
     }
 }
 

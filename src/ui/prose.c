@@ -1,7 +1,7 @@
 /* Wrapped text, and the tables that read as prose: a heading and a body for each row. */
 #include "list.h"
 
-enum { MAX_PROSE_WIDTH = 110, BODY_INDENT = 5 };
+enum { MAX_PROSE_WIDTH = 110, BODY_INDENT = 5, MAX_COMMAND_INDENT = 8 };
 
 static void draw_line(struct canvas *canvas, struct rectangle area, int line, int x, struct slice text,
                       const char *ending, enum role role)
@@ -34,7 +34,8 @@ int draw_paragraphs(struct canvas *canvas, struct rectangle area, int line, int 
                     const char *text, enum role role)
 {
     while (*text) {
-        if (text_starts(text, "  "))
+        /* A line that is indented further than any command continues a column of figures. */
+        if (strspn(text, " ") >= 2 && strspn(text, " ") <= MAX_COMMAND_INDENT)
             line = draw_command(canvas, area, line, x, width, &text);
         else
             draw_line(canvas, area, line++, x, text_wrap(&text, width), "", role);

@@ -1,4 +1,5 @@
-/* The timeline: its rows (timeline_rows.c), its window in time (viewport.c), its keys and its drawing. */
+/* The timeline. Its rows are laid out for each frame, from the window in time (viewport.c) and the selection.
+ */
 #ifndef KPROF_SRC_UI_TIMELINE_H
 #define KPROF_SRC_UI_TIMELINE_H
 
@@ -49,6 +50,9 @@ int timeline_gutter(int width);
 const struct lane *row_lane(const struct profile *profile, struct row row);
 struct row row_of_event(const struct profile *profile, event_id id);
 uint64_t row_fold_key(struct row row);
+void row_add_label(struct buffer *text, const struct profile *profile, const struct shown_row *shown);
+
+void timeline_find_anchors(struct timeline *timeline, const struct profile *profile, event_id selection);
 
 /* Fills in the op that each column of the ops row shows. */
 void project_ops(const struct profile *profile, const struct device *device, const struct viewport *viewport,

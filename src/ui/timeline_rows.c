@@ -2,9 +2,6 @@
  * threads with nothing in view share a row, and so do those beyond a fair share of the height. */
 #include "timeline.h"
 
-#include "kprof/base/sort.h"
-#include "kprof/model/ownership.h"
-
 /* Lanes past this many are shown only while they hold the selection. */
 enum { MAX_UNFOLDED_LANES = 128, STREAM_LANES = 3 };
 
@@ -44,45 +41,6 @@ struct rectangle timeline_rows_area(const struct app *app)
 {
     struct rectangle body = layout_for(app->height, true).body;
     return (struct rectangle){body.top + RULER_LINES, body.height - RULER_LINES};
-}
-
-static void add_anchor(struct timeline *timeline, const struct profile *profile, event_id id)
-{
-    if (id == NONE || timeline->anchor_count == MAX_ANCHORS)
-        return;
-    timeline->anchor_rows[timeline->anchor_count] = row_of_event(profile, id);
-    timeline->anchors[timeline->anchor_count++] = id;
-}
-
-static void add_work_anchors(struct timeline *timeline, const struct profile *profile, struct index_span work)
-{
-    if (work.first == work.end)
-        return;
-    add_anchor(timeline, profile, profile->launched[work.first]);
-    add_anchor(timeline, profile, profile->launched[work.end - 1]);
-}
-
-static void find_anchors(struct timeline *timeline, const struct profile *profile, event_id selection)
-{
-    timeline->anchored = selection;
-    timeline->anchor_count = 0;
-    if (selection == NONE)
-        return;
-    add_anchor(timeline, profile, selection);
-    const struct event *event = event_at(profile, selection);
-    enum track_kind kind = (enum track_kind)event_track(profile, selection)->key.kind;
-    if (kind == TRACK_STREAM)
-        add_anchor(timeline, profile, event->work.launch);
-    else if (kind == TRACK_CUDA)
-        add_work_anchors(timeline, profile, call_work(profile, selection));
-    if (kind != TRACK_RANGES) {
-        add_anchor(timeline, profile, event_op(profile, selection));
-        return;
-    }
-    struct index_span runs = event_thread(profile, selection)->runs;
-    if (runs.first < runs.end)
-        add_work_anchors(timeline, profile,
-                         run_slice(profile, &profile->runs.items[runs.first], event, NONE));
 }
 
 /* With lane NONE, whether any lane of the track is. */
@@ -323,7 +281,7 @@ uint32_t timeline_lay_out(struct app *app)
     const struct viewport *viewport = &app->place.viewport;
     viewport_follow_size(app);
     if (timeline->anchored != app->place.selection)
-        find_anchors(timeline, app->profile, app->place.selection);
+        timeline_find_anchors(timeline, app->profile, app->place.selection);
 
     struct row_maker maker = {app,
                               app->profile,
@@ -343,67 +301,4 @@ uint32_t timeline_lay_out(struct app *app)
         add_lanes(&maker, counter, 1);
     add_threads(&maker);
     return find_cursor_row(app);
-}
-
-/* Launching matters most, then ranges, then anything. */
-static int64_t thread_weight(const struct profile *profile, const struct thread *thread)
-{
-    int64_t weight = 0;
-    for (uint32_t i = thread->runs.first; i < thread->runs.end; i++)
-        weight += (int64_t)(profile->runs.items[i].span.end - profile->runs.items[i].span.first) << 24;
-    for (enum track_kind kind = TRACK_RANGES; kind < TRACK_KINDS; kind++)
-        weight += !thread->tracks[kind]  ? 0
-                  : kind < TRACK_LIBRARY ? (int64_t)thread->tracks[kind]->events.count + TRACK_KINDS
-                                         : 1;
-    return weight;
-}
-
-static bool rank_tracks(struct timeline *timeline, const struct profile *profile, int64_t *keys)
-{
-    bool ok = true;
-    for (uint32_t i = 0; i < profile->threads.count; i++) {
-        timeline->threads[i] = i;
-        keys[i] = -thread_weight(profile, &profile->threads.items[i]);
-    }
-    ok = sort_by_key(timeline->threads, profile->threads.count, keys);
-    for (size_t d = 0; ok && d < profile->devices.count; d++) {
-        const struct device *device = &profile->devices.items[d];
-        for (uint32_t i = device->first_track; i < device->first_track + device->track_count; i++) {
-            timeline->streams[i] = i;
-            keys[i] = -lane_busy(profile->tracks.items[i].lanes, timeline->opening_from_ns,
-                                 timeline->opening_to_ns + 1);
-        }
-        ok = sort_by_key(timeline->streams + device->first_track, device->track_count, keys);
-    }
-    return ok;
-}
-
-bool timeline_open(struct app *app)
-{
-    const struct profile *profile = app->profile;
-    struct timeline *timeline = app->timeline = array_new(1, sizeof *timeline);
-    if (!timeline)
-        return false;
-    timeline->anchored = NONE;
-    timeline->has_ops = profile_next_track(profile, NULL, TRACK_RANGES) != NULL;
-    timeline->streams = array_new(profile->tracks.count, sizeof *timeline->streams);
-    timeline->threads = array_new(profile->threads.count, sizeof *timeline->threads);
-    profile_compute_span(profile, &timeline->opening_from_ns, &timeline->opening_to_ns);
-    int64_t *keys = array_new(profile->tracks.count, sizeof *keys);
-    bool ok = timeline->streams && timeline->threads && keys && rank_tracks(timeline, profile, keys);
-    free(keys);
-    if (ok)
-        timeline_reset(app);
-    return ok;
-}
-
-void timeline_free(struct timeline *timeline)
-{
-    if (!timeline)
-        return;
-    free(timeline->streams);
-    free(timeline->threads);
-    vector_free(&timeline->rows);
-    vector_free(&timeline->loads);
-    free(timeline);
 }

@@ -28,8 +28,8 @@ enum input { INPUT_NONE, INPUT_KEY, INPUT_RESIZE, INPUT_STOP, INPUT_NO_MEMORY };
 /* With `wait`, sleeps until something happens. INPUT_STOP is a hang-up or a signal to end. */
 enum input terminal_read(struct terminal *terminal, bool wait, uint32_t *key);
 
-void terminal_redraw(struct terminal *terminal);
-void terminal_suspend(struct terminal *terminal);
+void terminal_redraw(void);
+void terminal_suspend(void);
 
 /* Asks the terminal to put text on the clipboard (OSC 52), which works over SSH. */
 void terminal_copy(const char *text);

@@ -1,0 +1,9 @@
+/* The last line: what is being typed, a message, or the keys that are of most use here. */
+#ifndef KPROF_SRC_UI_STATUS_H
+#define KPROF_SRC_UI_STATUS_H
+
+#include "state.h"
+
+void status_draw(struct app *app, struct canvas *canvas);
+
+#endif

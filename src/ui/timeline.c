@@ -1,0 +1,67 @@
+/* Sets the timeline up: the order of its streams and threads, and the time that it opens on. */
+#include "timeline.h"
+
+#include "kprof/base/sort.h"
+
+/* Launching matters most, then ranges, then anything. */
+static int64_t thread_weight(const struct profile *profile, const struct thread *thread)
+{
+    int64_t weight = 0;
+    for (uint32_t i = thread->runs.first; i < thread->runs.end; i++)
+        weight += (int64_t)(profile->runs.items[i].span.end - profile->runs.items[i].span.first) << 24;
+    for (enum track_kind kind = TRACK_RANGES; kind < TRACK_KINDS; kind++)
+        weight += !thread->tracks[kind]  ? 0
+                  : kind < TRACK_LIBRARY ? (int64_t)thread->tracks[kind]->events.count + TRACK_KINDS
+                                         : 1;
+    return weight;
+}
+
+static bool rank_tracks(struct timeline *timeline, const struct profile *profile, int64_t *keys)
+{
+    bool ok = true;
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        timeline->threads[i] = i;
+        keys[i] = -thread_weight(profile, &profile->threads.items[i]);
+    }
+    ok = sort_by_key(timeline->threads, profile->threads.count, keys);
+    for (size_t d = 0; ok && d < profile->devices.count; d++) {
+        const struct device *device = &profile->devices.items[d];
+        for (uint32_t i = device->first_track; i < device->first_track + device->track_count; i++) {
+            timeline->streams[i] = i;
+            keys[i] = -lane_busy(profile->tracks.items[i].lanes, timeline->opening_from_ns,
+                                 timeline->opening_to_ns + 1);
+        }
+        ok = sort_by_key(timeline->streams + device->first_track, device->track_count, keys);
+    }
+    return ok;
+}
+
+bool timeline_open(struct app *app)
+{
+    const struct profile *profile = app->profile;
+    struct timeline *timeline = app->timeline = array_new(1, sizeof *timeline);
+    if (!timeline)
+        return false;
+    timeline->anchored = NONE;
+    timeline->has_ops = profile_next_track(profile, NULL, TRACK_RANGES) != NULL;
+    timeline->streams = array_new(profile->tracks.count, sizeof *timeline->streams);
+    timeline->threads = array_new(profile->threads.count, sizeof *timeline->threads);
+    profile_compute_span(profile, &timeline->opening_from_ns, &timeline->opening_to_ns);
+    int64_t *keys = array_new(profile->tracks.count, sizeof *keys);
+    bool ok = timeline->streams && timeline->threads && keys && rank_tracks(timeline, profile, keys);
+    free(keys);
+    if (ok)
+        timeline_reset(app);
+    return ok;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    if (!timeline)
+        return;
+    free(timeline->streams);
+    free(timeline->threads);
+    vector_free(&timeline->rows);
+    vector_free(&timeline->loads);
+    free(timeline);
+}

@@ -1,0 +1,82 @@
+/* What the timeline's rows are called. */
+#include "timeline.h"
+
+#include "kprof/base/units.h"
+
+#include <inttypes.h>
+
+static const char *track_label(enum track_kind kind)
+{
+    static const char *const labels[TRACK_KINDS] = {
+        [TRACK_RANGES] = "ranges", [TRACK_MARKS] = "marks",       [TRACK_CUDA] = "CUDA API",
+        [TRACK_MEDIA] = "NvMedia", [TRACK_LIBRARY] = "libraries", [TRACK_OS] = "OS calls",
+        [TRACK_PYTHON] = "Python", [TRACK_OVERHEAD] = "profiler",
+    };
+    return labels[kind];
+}
+
+static void add_number(struct buffer *text, const char *what, int64_t number)
+{
+    if (number == UNKNOWN)
+        buffer_printf(text, "%s -", what);
+    else
+        buffer_printf(text, "%s %" PRId64, what, number);
+}
+
+static void add_track_label(struct buffer *text, const struct track *track)
+{
+    if (track->key.kind == TRACK_STREAM) {
+        add_number(text, "  stream", track->key.id);
+        buffer_printf(text, "%s%s", *track->title ? " " : "", track->title);
+    } else {
+        buffer_printf(text, "%s%s", track->key.kind == TRACK_COUNTER ? " " : "  ",
+                      track->key.kind == TRACK_COUNTER ? track->title
+                                                       : track_label((enum track_kind)track->key.kind));
+    }
+}
+
+static void add_thread_label(struct buffer *text, const struct profile *profile, const struct thread *thread)
+{
+    bool has_other_processes =
+        profile->threads.items[0].process != profile->threads.items[profile->threads.count - 1].process;
+    add_number(text, thread->id ? "thread" : "process",
+               thread->id ? thread->id : process_id(thread->process));
+    if (*thread->title)
+        buffer_printf(text, " %s", thread->title);
+    if (has_other_processes && thread->id)
+        add_number(text, " · process", process_id(thread->process));
+}
+
+void row_add_label(struct buffer *text, const struct profile *profile, const struct shown_row *shown)
+{
+    const char *sign = shown->is_open ? "▾" : "▸", *ending = plural(shown->hidden);
+    struct quantity count = format_count(shown->hidden);
+    uint32_t index = shown->row.index;
+    switch (shown->row.kind) {
+    case ROW_DEVICE:
+        buffer_add(text, sign);
+        add_number(text, "GPU", profile->devices.items[index].id);
+        break;
+    case ROW_OPS: buffer_add(text, "  ops"); break;
+    case ROW_THREAD:
+        buffer_add(text, sign);
+        add_thread_label(text, profile, &profile->threads.items[index]);
+        break;
+    case ROW_MORE_STREAMS:
+        buffer_printf(text, " %s%s more stream%s, %s with work in view", sign, count.text, ending,
+                      shown->hidden_in_view ? format_count(shown->hidden_in_view).text : "none");
+        break;
+    case ROW_MORE_LANES: buffer_printf(text, " %s%s more level%s", sign, count.text, ending); break;
+    case ROW_QUIET_THREADS: buffer_printf(text, "%s%s other thread%s", sign, count.text, ending); break;
+    case ROW_EXTRAS:
+        buffer_printf(text, " %s", sign);
+        for (int kind = TRACK_LIBRARY, listed = 0; kind < TRACK_KINDS; kind++)
+            if (profile->threads.items[index].tracks[kind])
+                buffer_printf(text, "%s%s", listed++ ? ", " : "", track_label((enum track_kind)kind));
+        break;
+    case ROW_LANE:
+        if (shown->is_first_lane)
+            add_track_label(text, &profile->tracks.items[index]);
+        break;
+    }
+}
