@@ -4,7 +4,13 @@
 
 #include <string.h>
 
-enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS, MAX_PENDING_RUNS = 64 };
+enum {
+    RADIX_BITS = 11,
+    RADIX = 1 << RADIX_BITS,
+    MAX_DIGITS = 6,
+    PREFETCH_DISTANCE = 32,
+    MAX_PENDING_RUNS = 64
+};
 
 struct sorter {
     char *items, *spare;
@@ -136,16 +142,27 @@ bool sort_by_key(uint32_t *order, size_t count, const int64_t *keys)
         return false;
 
     uint64_t spread = count ? (uint64_t)highest - (uint64_t)lowest : 0;
-    for (unsigned shift = 0; shift < 64 && spread >> shift; shift += RADIX_BITS) {
-        uint32_t places[RADIX + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            places[digit_of(keys[order[i]], lowest, shift) + 1]++;
-        for (size_t digit = 1; digit < RADIX; digit++)
-            places[digit] += places[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            spare[places[digit_of(keys[order[i]], lowest, shift)]++] = order[i];
-        memcpy(order, spare, count * sizeof *order);
+    unsigned digits = 0;
+    while (digits < MAX_DIGITS && spread >> digits * RADIX_BITS)
+        digits++;
+    /* Counts do not depend on the order, so they are all taken now, while the keys are read in sequence. */
+    uint32_t places[MAX_DIGITS][RADIX + 1] = {{0}};
+    for (size_t i = 0; i < count; i++)
+        for (unsigned digit = 0; digit < digits; digit++)
+            places[digit][digit_of(keys[order[i]], lowest, digit * RADIX_BITS) + 1]++;
+
+    for (unsigned digit = 0; digit < digits; digit++) {
+        const uint32_t *from = digit % 2 ? spare : order;
+        uint32_t *to = digit % 2 ? order : spare;
+        for (size_t value = 1; value < RADIX; value++)
+            places[digit][value] += places[digit][value - 1];
+        for (size_t i = 0; i < count; i++) {
+            __builtin_prefetch(&keys[from[MIN(i + PREFETCH_DISTANCE, count - 1)]]);
+            to[places[digit][digit_of(keys[from[i]], lowest, digit * RADIX_BITS)]++] = from[i];
+        }
     }
+    if (digits % 2)
+        memcpy(order, spare, count * sizeof *order);
     free(spare);
     return true;
 }

@@ -112,10 +112,9 @@ static void read_nvtx_span(struct scanner *scanner, sqlite3_value **row, const s
     if (!builder_admits(&scanner->builder, track, &event))
         return;
 
-    struct label_parts parts = {.kind = EVENT_MARK,
-                                .process = track->process,
-                                .domain = sqlite3_value_int64(row[NVTX_DOMAIN]),
-                                .text = nvtx_text(scanner, row)};
+    struct label_parts parts = {.kind = EVENT_MARK, .process = track->process};
+    parts.domain = sqlite3_value_int64(row[NVTX_DOMAIN]);
+    parts.text = nvtx_text(scanner, row);
     if (!parts.text.text) {
         scanner->builder.skipped[ODD_UNNAMED]++;
     } else if (track->kind == TRACK_MARKS) {

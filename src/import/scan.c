@@ -2,7 +2,7 @@
 #include "sql_format.h"
 
 /* Small enough for a slice's events to stay in cache until they are committed. */
-enum { SLICE_ROWS = 8192 };
+enum { SLICE_ROWS = 16384 };
 
 struct table_slice {
     const struct table_reader *reader;

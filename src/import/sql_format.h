@@ -115,10 +115,8 @@ static inline struct slice value_text(sqlite3_value *value)
 /* An event with the times in row[0] and row[1]. CUPTI writes 0 and 0 for "not collected". */
 static inline struct event event_from(sqlite3_value **row)
 {
-    struct event event = {.start_ns = value_or(row[0], UNKNOWN), .end_ns = value_or(row[1], UNKNOWN)};
-    if (event.start_ns == 0 && event.end_ns == 0)
-        event.start_ns = UNKNOWN;
-    return event;
+    int64_t start_ns = value_or(row[0], UNKNOWN), end_ns = value_or(row[1], UNKNOWN);
+    return (struct event){.start_ns = start_ns || end_ns ? start_ns : UNKNOWN, .end_ns = end_ns};
 }
 
 #define CUPTI_WORK_COLUMNS "!start !end deviceId streamId correlationId "

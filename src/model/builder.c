@@ -165,16 +165,17 @@ static bool commit_events(struct builder *builder)
     uint32_t *tracks = renumber(&builder->tracks, &sink->track_keys);
     bool ok = labels && tracks && open_new_tracks(sink);
     for (size_t i = 0; ok && i < builder->events.count; i++) {
-        struct event event = builder->events.items[i].event;
+        const struct event *event = &builder->events.items[i].event;
         struct track *track = &sink->profile->tracks.items[tracks[builder->events.items[i].track]];
-        if (event.end_ns == UNFINISHED) {
+        if (event->end_ns == UNFINISHED) {
             sink->unfinished_count++;
-        } else if (!sink_afford_duration(sink, event_duration(&event))) {
+        } else if (!sink_afford_duration(sink, event_duration(event))) {
             builder->skipped[ODD_OVERFLOW]++;
             continue;
         }
-        event.label = labels[event.label] & LABEL_MASK;
-        ok = vector_push(&track->events, event);
+        ok = vector_push(&track->events, *event);
+        if (ok)
+            track->events.items[track->events.count - 1].label = labels[event->label] & LABEL_MASK;
         sink->profile->event_count++;
     }
     free(labels);

@@ -14,7 +14,10 @@ static inline const char *value_of(const char *at, const char *end, const char *
 {
     if (!slice_starts(slice_between(at, end), key))
         return NULL;
-    at = skip_spaces(at + strlen(key), end);
+    at += strlen(key);
+    if (slice_starts(slice_between(at, end), " = "))
+        return at + strlen(" = ");
+    at = skip_spaces(at, end);
     return at < end && *at == '=' ? skip_spaces(at + 1, end) : NULL;
 }
 
@@ -38,11 +41,10 @@ static const char *read_field(struct op_text *op, const char *at, const char *en
             op->sequence = op->sequence * 10 + (uint32_t)(*value - '0');
         return value;
     }
+    /* Mostly it is the last field, with no room after it for sizes. */
     value = value_of(at, end, "op_id");
-    while (value && value < end && is_digit(*value))
-        value++;
     if (value)
-        return value;
+        return (size_t)(end - value) < strlen("0, sizes = []") ? end : value;
     value = value_of(at, end, "sizes");
     if (!value)
         return NULL;

@@ -83,7 +83,7 @@ static struct buffer result_on(unsigned workers, int steps)
 
 static void any_number_of_threads_gives_the_same_result(void **state)
 {
-    const int steps = 9000; /* several slices of each table, and parts of the JSON */
+    const int steps = 17000; /* several slices of each table, and parts of the JSON */
     (void)state;
     FOR_EACH_FORMAT (format) {
         if (format == FORMAT_SESSION)
