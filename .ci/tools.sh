@@ -1,10 +1,10 @@
-# shellcheck shell=bash disable=SC2154 # cache, logs and cross_cc are set by .ci/run
+# shellcheck shell=bash disable=SC2154 # cache and logs are set by .ci/run
 # Installs what .ci/run needs.
 
 # libdw1 is for nsys, which cannot finish a report without it.
 install_debian_tools() {
     local package missing=()
-    for package in make gcc libc6-dev git python3 qemu-user mandoc shellcheck zsh libdw1; do
+    for package in make gcc libc6-dev g++-aarch64-linux-gnu git python3 qemu-user mandoc shellcheck zsh libdw1; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' $package 2> /dev/null) == installed ]] || missing+=("$package")
     done
     if [[ ${#missing[@]} -gt 0 ]]; then
@@ -12,7 +12,23 @@ install_debian_tools() {
         DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
     fi
     sh src/packaging/setup.sh lint deb
-    make setup CC="$cross_cc"
+}
+
+# Unpacked and not installed: an :arm64 package needs both architectures' C libraries at one version, so
+# installing it can upgrade the host's, which restarts init.
+unpack_arm64_libraries() {
+    local root=$1 package
+    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User=root
+        -o Dir::State::Lists="$root/lists" -o Dir::State::Status=/dev/null -o Dir::Cache="$root")
+    [[ ! -e $root.installed ]] || return 0
+    rm -rf "$root"
+    mkdir -p "$root/lists/partial"
+    "${apt[@]}" update
+    (cd "$root" && "${apt[@]}" download libsqlite3-dev libncurses-dev libyaml-dev zlib1g-dev)
+    for package in "$root"/*.deb; do
+        dpkg-deb --extract "$package" "$root"
+    done
+    touch "$root.installed"
 }
 
 # The old libraries conflict with each other's dependencies, so each has a prefix of its own.
