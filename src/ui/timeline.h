@@ -10,8 +10,8 @@ enum { MAX_ANCHORS = 4, RULER_LINES = 2 };
 /* A row as laid out for the present window. */
 struct shown_row {
     struct row row;
-    uint32_t hidden;         /* how many streams, lanes or threads it stands for */
-    uint32_t hidden_in_view; /* of the streams, how many have work in view */
+    uint32_t hidden;          /* how many streams, lanes or threads it stands for */
+    uint32_t hidden_permille; /* those streams' share of the work in view; 0 only when they have none */
     bool is_open;
     bool is_first_lane; /* of its track, and so labelled */
 };

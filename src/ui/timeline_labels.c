@@ -63,8 +63,11 @@ void row_add_label(struct buffer *text, const struct profile *profile, const str
         add_thread_label(text, profile, &profile->threads.items[index]);
         break;
     case ROW_MORE_STREAMS:
-        buffer_printf(text, " %s%s more stream%s, %s with work in view", sign, count.text, ending,
-                      shown->hidden_in_view ? format_count(shown->hidden_in_view).text : "none");
+        buffer_printf(text, " %s%s more stream%s, ", sign, count.text, ending);
+        if (shown->hidden_permille)
+            buffer_printf(text, "%s of work in view", format_share(shown->hidden_permille, 1000).text);
+        else
+            buffer_add(text, "none with work in view");
         break;
     case ROW_MORE_LANES: buffer_printf(text, " %s%s more level%s", sign, count.text, ending); break;
     case ROW_QUIET_THREADS: buffer_printf(text, "%s%s other thread%s", sign, count.text, ending); break;

@@ -153,12 +153,16 @@ static void add_other_streams(struct row_maker *maker, uint32_t device)
     const struct stream_load *loads = maker->timeline->loads.items;
     size_t count = maker->timeline->loads.count;
     struct shown_row group = {.row = {ROW_MORE_STREAMS, device, 0}};
+    double all_ns = 0, hidden_ns = 0;
     for (size_t i = 0; i < count; i++) {
+        double busy_ns = loads[i].busy_ns < 0 ? 0 : (double)MAX(loads[i].busy_ns, 1);
+        all_ns += busy_ns;
+        hidden_ns += loads[i].is_shown ? 0 : busy_ns;
         group.hidden += !loads[i].is_shown;
-        group.hidden_in_view += !loads[i].is_shown && loads[i].busy_ns >= 0;
     }
     if (group.hidden == 0)
         return;
+    group.hidden_permille = hidden_ns > 0 ? (uint32_t)MAX(1000 * hidden_ns / all_ns, 1) : 0;
     group.is_open = fold_is_open(maker->viewport->folds, row_fold_key(group.row), false);
     add_row(maker, group);
     for (int in_view = 1; group.is_open && in_view >= 0; in_view--)

@@ -267,6 +267,18 @@ static void thousands_of_streams_leave_room_for_the_ranges(void **state)
     browser_close(browser);
 }
 
+static void folded_streams_say_how_much_work_they_hide(void **state)
+{
+    (void)state;
+    sample_write(FORMAT_NSYS, "even.sqlite", 20);
+    file_sql("even.sqlite", "DELETE FROM CUPTI_ACTIVITY_KIND_MEMCPY;"
+                            "DELETE FROM " NSYS_KERNELS " WHERE rowid > 20;"
+                            "UPDATE " NSYS_KERNELS " SET streamId = 100 + rowid, start = 1e6, end = 2e6");
+    struct browser *browser = browser_open("even.sqlite");
+    assert_shows(browser_press(browser, ""), "14 more streams, 70% of work in view");
+    browser_close(browser);
+}
+
 static void help_lists_every_action(void **state)
 {
     struct browser *browser = browser_open("--demo --screen 80x80");
@@ -297,6 +309,7 @@ int main(void)
         scratch_test(a_diff_opens_on_its_own_view),
         scratch_test(counters_and_media_calls_get_rows),
         scratch_test(thousands_of_streams_leave_room_for_the_ranges),
+        scratch_test(folded_streams_say_how_much_work_they_hide),
         scratch_test(help_lists_every_action),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
