@@ -91,7 +91,7 @@ static bool add_row(struct comparison *comparison, enum side side, struct diff_r
         buffer_add(key, row.name);
     }
     struct target target = row.target;
-    row.target = (struct target){TARGET_NONE, NONE, NONE, false};
+    row.target = NO_TARGET;
     uint32_t index = intern_add(&comparison->keys, key->data, key->length);
     if (index == NONE || (index == comparison->rows.count && !vector_push(&comparison->rows, row)))
         return false;

@@ -4,15 +4,9 @@
 
 #include <inttypes.h>
 
-static bool starts_before(const void *a, const void *b, const void *profile)
-{
-    return event_at(profile, *(const event_id *)a)->start_ns <
-           event_at(profile, *(const event_id *)b)->start_ns;
-}
-
 static struct target event_target(const struct table *table, uint32_t row)
 {
-    return (struct target){TARGET_EVENT, row_event(table, row), row_event(table, row), false};
+    return target_of_event(row_event(table, row));
 }
 
 struct event_rows *table_of_events(struct table *table, enum track_kind track, event_test *passes,
@@ -30,7 +24,7 @@ struct event_rows *table_of_events(struct table *table, enum track_kind track, e
     rows->ids = ids;
     table->data = rows;
     table->target = event_target;
-    return sort_array(ids, table->row_count, sizeof *ids, starts_before, table->profile) ? rows : NULL;
+    return sort_array(ids, table->row_count, sizeof *ids, event_starts_before, table->profile) ? rows : NULL;
 }
 
 int64_t work_queued_ns(const struct profile *profile, event_id work)
@@ -44,7 +38,7 @@ int64_t work_queued_ns(const struct profile *profile, event_id work)
 
 struct cell dimensions_cell(struct table *table, const int64_t dimensions[3])
 {
-    if (dimensions[0] == UNKNOWN || dimensions[1] == UNKNOWN || dimensions[2] == UNKNOWN)
+    if (!dimensions_are_known(dimensions))
         return cell_unknown();
     buffer_printf(table_text(table), "%" PRId64 ",%" PRId64 ",%" PRId64, dimensions[0], dimensions[1],
                   dimensions[2]);

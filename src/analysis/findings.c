@@ -123,7 +123,7 @@ static void advise_on_launches(struct adviser *adviser)
             add(adviser, &overview->launch_gaps,
                 (struct rule){"tiny-kernels", "Many tiny kernels", NULL, advice}, "kernels", evidence);
         finding->count = tiny;
-        finding->target = (struct target){TARGET_REPORT, REPORT_KERNELS, NONE, false};
+        finding->target = target_of_report(REPORT_KERNELS);
     }
 }
 
@@ -229,7 +229,7 @@ static void advise_on_kernels(struct adviser *adviser)
                       "Use FP16 or INT8 (torch.autocast, trtexec --fp16), with channel counts "
                       "that are multiples of 8."});
     if (missed)
-        missed->target = (struct target){TARGET_REPORT, REPORT_TENSOR_CORES, NONE, false};
+        missed->target = target_of_report(REPORT_TENSOR_CORES);
 }
 
 static void advise_on_steps(struct adviser *adviser)

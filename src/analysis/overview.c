@@ -98,7 +98,7 @@ static void survey_work(const struct survey *survey, event_id work, bool has_cor
 {
     struct overview *overview = survey->overview;
     const struct name *name = event_name(survey->profile, work);
-    struct target target = {TARGET_EVENT, work, work, false};
+    struct target target = target_of_event(work);
     int64_t ns = event_duration(event_at(survey->profile, work));
     overview->gpu_ns += ns;
     overview->kernels += name->kind == EVENT_KERNEL;
@@ -128,7 +128,7 @@ static void settle_copy(const struct survey *survey, struct sweep *sweep)
     struct stake *stake = sweep->copy_ns > 0 ? stake_of_copy(survey, sweep->copy) : NULL;
     if (stake) {
         int64_t bytes = work_bytes(survey->profile, sweep->copy);
-        raise_stake(stake, sweep->copy_ns, (struct target){TARGET_EVENT, sweep->copy, sweep->copy, false});
+        raise_stake(stake, sweep->copy_ns, target_of_event(sweep->copy));
         stake->bytes += (double)MAX(bytes, 0);
     }
     sweep->copy_ns = 0;

@@ -101,12 +101,6 @@ static void add_contents(struct gathering *gathering, const struct track *track)
     }
 }
 
-static bool range_before(const void *a, const void *b, const void *profile)
-{
-    return event_at(profile, *(const event_id *)a)->start_ns <
-           event_at(profile, *(const event_id *)b)->start_ns;
-}
-
 struct lending {
     const struct gathering *gathering;
     const struct event *launch;
@@ -125,7 +119,7 @@ static bool add_borrowed(struct gathering *gathering, struct index_span runs)
     const struct profile *profile = gathering->profile;
     event_id *lenders = gathering->lenders.items;
     uint32_t count = 0, begun = 0;
-    if (!sort_array(lenders, gathering->lenders.count, sizeof *lenders, range_before, profile))
+    if (!sort_array(lenders, gathering->lenders.count, sizeof *lenders, event_starts_before, profile))
         return false;
     for (size_t i = 0; i < gathering->lenders.count; i++)
         if (count == 0 ||

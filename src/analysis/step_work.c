@@ -78,9 +78,11 @@ bool steps_by_graph_launch(struct step_search *search)
             (best == NONE || census.graphs.items[i].gpu_ns > census.graphs.items[best].gpu_ns))
             best = i;
     for (size_t i = 0; ok && i < census.launches.count; i++) {
-        struct totals work = graph_work(search, census.launches.items[i].marker);
-        ok = census.launches.items[i].graph != best ||
-             step_search_add(search, census.launches.items[i].marker, &work);
+        struct graph_launch launch = census.launches.items[i];
+        if (launch.graph != best)
+            continue;
+        struct totals work = graph_work(search, launch.marker);
+        ok = step_search_add(search, launch.marker, &work);
     }
     search->source = "graph launch";
     numbering_free(&census.keys);

@@ -59,8 +59,7 @@ static struct entry *add(struct summary *summary, const char *kind, const char *
                          const char *unit)
 {
     struct entry *entry = &summary->entries[summary->table->row_count++];
-    *entry = (struct entry){
-        .kind = kind, .key = key, .value = value, .unit = unit, .target = {TARGET_NONE, NONE, NONE, false}};
+    *entry = (struct entry){.kind = kind, .key = key, .value = value, .unit = unit, .target = NO_TARGET};
     return entry;
 }
 
@@ -73,7 +72,7 @@ static void show(struct summary *summary, struct entry *entry, const char *title
 {
     entry->heading = arena_printf(summary->arena, "%-10s%s", title, buffer_text(&summary->table->text));
     if (evidence != REPORT_SUMMARY)
-        entry->target = (struct target){TARGET_REPORT, evidence, NONE, false};
+        entry->target = target_of_report(evidence);
 }
 
 struct verdict {
@@ -144,7 +143,7 @@ static void add_verdict(struct summary *summary)
     entry->heading = verdict.title;
     entry->body = arena_printf(summary->arena, "%s", buffer_text(text));
     entry->advice = arena_printf(summary->arena, "%s. %s", entry->heading, entry->body);
-    entry->target = (struct target){TARGET_REPORT, verdict.evidence, NONE, false};
+    entry->target = target_of_report(verdict.evidence);
 }
 
 static void add_recording(struct summary *summary)
@@ -292,7 +291,7 @@ static void add_findings(struct summary *summary)
     total->body = arena_printf(summary->arena,
                                "No common problem costs %d%% of the time. Start from the costliest kernel.",
                                LEAST_PERCENT_AT_STAKE);
-    total->target = (struct target){TARGET_REPORT, REPORT_KERNELS, NONE, false};
+    total->target = target_of_report(REPORT_KERNELS);
 }
 
 static bool add_caveats(struct summary *summary)
@@ -306,7 +305,7 @@ static bool add_caveats(struct summary *summary)
         entry->advice = caveat->advice;
         entry->heading = arena_printf(summary->arena, "Note: %s", caveat->title);
         entry->body = arena_printf(summary->arena, "%s\n%s", caveat->evidence, caveat->advice);
-        entry->target = (struct target){TARGET_REPORT, REPORT_DOCTOR, NONE, false};
+        entry->target = target_of_report(REPORT_DOCTOR);
     }
     return diagnosis != NULL;
 }

@@ -177,8 +177,7 @@ int table_find_column(const struct table *table, enum column_type type)
 
 struct target table_target(const struct table *table, uint32_t row)
 {
-    return table->target && row < table->row_count ? table->target(table, row)
-                                                   : (struct target){TARGET_NONE, NONE, NONE, false};
+    return table->target && row < table->row_count ? table->target(table, row) : NO_TARGET;
 }
 
 struct cell cell_ratio(int64_t dividend, int64_t divisor)

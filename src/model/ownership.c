@@ -50,6 +50,8 @@ bool range_owns(const struct profile *profile, event_id range, event_id work)
 
 event_id event_op(const struct profile *profile, event_id id)
 {
+    if (id == NONE)
+        return NONE;
     const struct event *event = event_at(profile, id);
     switch (event_track(profile, id)->key.kind) {
     case TRACK_STREAM: return work_owner(profile, id);

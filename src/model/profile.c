@@ -30,6 +30,12 @@ int64_t profile_count(const struct profile *profile, enum track_kind kind)
     return count;
 }
 
+bool event_starts_before(const void *a, const void *b, const void *profile)
+{
+    return event_at(profile, *(const event_id *)a)->start_ns <
+           event_at(profile, *(const event_id *)b)->start_ns;
+}
+
 struct work_search {
     const struct profile *profile;
     const struct device *device;

@@ -56,7 +56,7 @@ static void add_text(struct buffer *out, const char *key, const char *text)
 
 static void add_dimensions(struct buffer *out, const char *key, const int64_t dimensions[3])
 {
-    if (dimensions[0] != UNKNOWN && dimensions[1] != UNKNOWN && dimensions[2] != UNKNOWN)
+    if (dimensions_are_known(dimensions))
         buffer_printf(out, ",\"%s\":[%" PRId64 ",%" PRId64 ",%" PRId64 "]", key, dimensions[0], dimensions[1],
                       dimensions[2]);
 }

@@ -151,13 +151,13 @@ void describe_row(const struct app *app, struct list *list, struct buffer *text)
 
 static bool is_comparison(const struct list *list)
 {
-    return list && list->count && (list->key.kind == REPORT_DIFF || list->key.kind == LIST_STEP_DIFF);
+    return list && list->count && list_compares(list->key);
 }
 
 /* A row of a comparison may be in the base profile only, so its name comes from the table. */
 const char *current_name(struct app *app)
 {
-    struct list *list = app->place.view == VIEW_TIMELINE ? NULL : list_current(app);
+    struct list *list = list_on_show(app);
     for (int column = 0; is_comparison(list) && column < list->table.column_count; column++)
         if (list->table.columns[column].key && strcmp(list->table.columns[column].key, "name") == 0)
             return list->table.cell(&list->table, list_row(list, app->place.page.cursor), column).text;

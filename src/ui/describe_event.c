@@ -20,7 +20,7 @@ static void add_number(struct buffer *text, const char *before, int64_t number, 
 
 static void add_dimensions(struct buffer *text, const char *what, const int64_t dimensions[3])
 {
-    if (dimensions[0] != UNKNOWN && dimensions[1] != UNKNOWN && dimensions[2] != UNKNOWN)
+    if (dimensions_are_known(dimensions))
         buffer_printf(text, " · %s %" PRId64 ",%" PRId64 ",%" PRId64, what, dimensions[0], dimensions[1],
                       dimensions[2]);
 }
@@ -31,8 +31,7 @@ static void add_path(struct buffer *text, const struct profile *profile, event_i
     size_t count = 0;
     for (; op != NONE && count < COUNT_OF(path); count++) {
         path[count] = op;
-        op = event_at(profile, op)->range.parent;
-        op = op == NONE ? NONE : event_op(profile, op);
+        op = event_op(profile, event_at(profile, op)->range.parent);
     }
     buffer_printf(text, "\n" PATH_LINE "%s", count == 0 ? NO_RANGE : op == NONE ? "" : "… › ");
     while (count-- > 0)

@@ -161,7 +161,7 @@ void app_draw(struct app *app, struct canvas *canvas)
                         "Too small: kprof-tui needs 40x10. Enlarge the window, or press q.", ROLE_TEXT);
         return;
     }
-    struct list *list = app->place.view == VIEW_TIMELINE ? NULL : list_current(app);
+    struct list *list = list_on_show(app);
     if (app_failed(app))
         return;
     if (app->overlay.title)

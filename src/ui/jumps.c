@@ -231,7 +231,7 @@ static void open_tree_at(struct app *app, event_id op)
 void jump_to_op(struct app *app)
 {
     struct target target = current_target(app);
-    event_id op = target.event == NONE ? NONE : event_op(app->profile, target.event);
+    event_id op = event_op(app->profile, target.event);
     if (target.event == NONE ||
         (op == NONE && event_track(app->profile, target.event)->key.kind != TRACK_STREAM))
         app_say(app, "Nothing is selected that lies in an op.");
@@ -242,7 +242,7 @@ void jump_to_op(struct app *app)
 void jump_to_other_pass(struct app *app)
 {
     struct target target = current_target(app);
-    event_id op = target.event == NONE ? NONE : event_op(app->profile, target.event);
+    event_id op = event_op(app->profile, target.event);
     event_id other = op != NONE && app_check(app, analysis_link_passes(app->analysis))
                          ? op_counterpart(app->analysis, op)
                          : NONE;

@@ -26,7 +26,7 @@ void limit_to_selection(struct app *app)
     if (target_is_name(limit.target) && app->place.page.key.within.kind != TARGET_NONE)
         limit.target = app->place.page.key.within;
     enum target_kind kind = limit.target.kind;
-    event_id op = limit.target.event == NONE ? NONE : event_op(app->profile, limit.target.event);
+    event_id op = event_op(app->profile, limit.target.event);
     if (app->place.view == VIEW_TIMELINE && viewport->mark_ns != UNKNOWN) {
         limit = (struct limit){NO_TARGET, MIN(viewport->mark_ns, viewport->cursor_ns),
                                MAX(viewport->mark_ns, viewport->cursor_ns), NULL};

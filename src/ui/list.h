@@ -38,6 +38,17 @@ struct list {
 struct list *list_current(struct app *app);
 void list_free(struct list *list);
 
+/* As list_current, but NULL on the timeline. */
+static inline struct list *list_on_show(struct app *app)
+{
+    return app->place.view == VIEW_TIMELINE ? NULL : list_current(app);
+}
+
+static inline bool list_compares(struct list_key key)
+{
+    return key.kind == REPORT_DIFF || key.kind == LIST_STEP_DIFF;
+}
+
 static inline uint32_t list_row(const struct list *list, uint32_t position)
 {
     return list->rows ? list->rows[position] : table_row(&list->table, position);

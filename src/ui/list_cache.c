@@ -124,7 +124,7 @@ struct list *list_current(struct app *app)
     struct page *page = &app->place.page;
     struct list_key key = page->key;
     /* A limit on one side of a diff would make everything look changed. */
-    key.limit = key.kind == REPORT_DIFF || key.kind == LIST_STEP_DIFF ? NULL : app->place.limit;
+    key.limit = list_compares(key) ? NULL : app->place.limit;
     size_t slot = 0;
     while (slot + 1 < CACHED_LISTS && app->lists[slot] && !key_equals(app->lists[slot]->key, key))
         slot++;

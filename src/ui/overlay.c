@@ -23,7 +23,7 @@ void overlay_open_help(struct app *app)
 
 void overlay_open_details(struct app *app)
 {
-    struct list *list = app->place.view == VIEW_TIMELINE ? NULL : list_current(app);
+    struct list *list = list_on_show(app);
     const char *text = describe(app, list);
     if (!*text) {
         app_say(app, "Nothing is selected that has details.");
@@ -31,7 +31,7 @@ void overlay_open_details(struct app *app)
     }
     open_overlay(app, false);
     buffer_add(&app->overlay.text, text);
-    if (list && list->key.kind != REPORT_DIFF && list->key.kind != LIST_STEP_DIFF) {
+    if (list && !list_compares(list->key)) {
         buffer_add(&app->overlay.text, "\n");
         describe_row(app, list, &app->overlay.text);
     }

@@ -58,8 +58,7 @@ static bool climb(const struct profile *profile, event_id *ops, int columns)
             end++;
         event_id parent = ops[start] == NONE || end - start >= READABLE_COLUMNS
                               ? NONE
-                              : event_at(profile, ops[start])->range.parent;
-        parent = parent == NONE ? NONE : event_op(profile, parent);
+                              : event_op(profile, event_at(profile, ops[start])->range.parent);
         for (int column = start; parent != NONE && column < end; column++)
             ops[column] = parent;
         climbed |= parent != NONE;

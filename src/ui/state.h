@@ -25,8 +25,6 @@ enum view {
 
 enum { MAX_PATTERN = 128, CACHED_LISTS = 12, MIN_WIDTH = 40, MIN_HEIGHT = 10 };
 
-#define NO_TARGET ((struct target){TARGET_NONE, NONE, NONE, false})
-
 /* Folds by the user, newest first. The list never changes, so places share it. */
 struct fold {
     uint64_t key;
@@ -188,11 +186,6 @@ static inline enum key_context key_context_of(const struct app *app)
 static inline bool target_equals(struct target a, struct target b)
 {
     return a.kind == b.kind && a.id == b.id && a.event == b.event && a.is_borrowed == b.is_borrowed;
-}
-
-static inline struct target target_of_event(event_id id)
-{
-    return id == NONE ? NO_TARGET : (struct target){TARGET_EVENT, id, id, false};
 }
 
 /* Applies a movement key to a position among `count` rows. False for any other action. */

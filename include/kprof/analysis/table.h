@@ -59,6 +59,18 @@ struct target {
     bool is_borrowed; /* launched by other threads */
 };
 
+#define NO_TARGET ((struct target){TARGET_NONE, NONE, NONE, false})
+
+static inline struct target target_of_event(event_id id)
+{
+    return id == NONE ? NO_TARGET : (struct target){TARGET_EVENT, id, id, false};
+}
+
+static inline struct target target_of_report(uint32_t report)
+{
+    return (struct target){TARGET_REPORT, report, NONE, false};
+}
+
 struct table {
     struct analysis *analysis;
     const struct profile *profile;

@@ -31,7 +31,7 @@ static inline bool work_is_shared(const struct profile *profile, event_id work)
 
 bool range_owns(const struct profile *profile, event_id range, event_id work);
 
-/* The innermost op that an event belongs to, which for an op is itself, or NONE. */
+/* The innermost op that an event belongs to, which for an op is itself, or NONE. `id` may be NONE. */
 event_id event_op(const struct profile *profile, event_id id);
 
 /* The innermost op of the thread that covers the whole window, or NONE. */

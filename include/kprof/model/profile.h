@@ -114,6 +114,11 @@ struct geometry {
     int64_t grid[3], block[3], registers, shared_bytes; /* each may be UNKNOWN */
 };
 
+static inline bool dimensions_are_known(const int64_t dimensions[3])
+{
+    return dimensions[0] != UNKNOWN && dimensions[1] != UNKNOWN && dimensions[2] != UNKNOWN;
+}
+
 /* Rarely shown fields stay in the file until they are asked for. */
 struct detail_source {
     void *context;
@@ -200,6 +205,9 @@ static inline int64_t process_id(int64_t process)
 }
 
 int64_t profile_count(const struct profile *profile, enum track_kind kind);
+
+/* For sort_array, on event IDs. */
+bool event_starts_before(const void *a, const void *b, const void *profile);
 
 /* The position in device->work of the first work that starts at or after the time. */
 uint32_t device_work_from(const struct profile *profile, const struct device *device, int64_t time_ns,
